@@ -8,7 +8,9 @@ from typing import Any
 import simsupport as ss
 
 SECTIONS = {
-    "solvers": "Solvers",
+    "paths": "Paths",
+    "table": "Outcomes",
+    "precision": "CLIME",
     "estimators": "Estimators",
     "models": "Models",
     "study": "Studies",

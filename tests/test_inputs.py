@@ -9,7 +9,7 @@ import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_array_equal
 
-from simsupport import _inputs as inputs
+from simsupport import table as inputs
 
 TABLE = np.array([[1.0, 0], [0, 1], [1, 1]])
 
@@ -134,7 +134,7 @@ def test_copies_too_large_for_memory_are_refused():
 
 def test_an_address_space_cap_is_the_limit():
     script = (
-        "import resource; from simsupport._inputs import require_memory;"
+        "import resource; from simsupport.table import require_memory;"
         "resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31)); require_memory(2**32, 'It')"
     )
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)

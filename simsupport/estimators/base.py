@@ -9,7 +9,15 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._inputs import Array, Data, Matrix, check_column_order, check_matrix, check_xy
+from ..table import (
+    Array,
+    Data,
+    Matrix,
+    check_column_order,
+    check_matrix,
+    check_xy,
+    label,
+)
 from .transforms import CenteredECDF
 
 
@@ -45,7 +53,7 @@ class Selector(SelectorMixin, BaseEstimator):
 
     def _label(self, columns: Iterable[int]) -> list[Hashable]:
         """Return the names of these columns, or their positions if X had no names."""
-        return [self._names[j] if self._names else int(j) for j in columns]
+        return label(columns, self._names)
 
     def _get_support_mask(self) -> Array:
         check_is_fitted(self, "signs_")
@@ -84,3 +92,8 @@ def orientation(index: Array, y: Array) -> int:
     if abs(terms.sum()) <= 3 * np.linalg.norm(terms):
         terms = index * CenteredECDF()(y)
     return 1 if terms.sum() >= 0 else -1
+
+
+def unit_vector(vector: Array) -> Array:
+    """Scale to unit norm; zero stays zero."""
+    return vector / (np.linalg.norm(vector) or 1.0)

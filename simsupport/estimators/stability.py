@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from .._inputs import Array, Matrix, check_choice, check_count, check_matrix, check_number
-from ..solvers.columns import Columns
-from ..solvers.lasso import prepare
+from ..paths.lasso import prepare
+from ..plotting.selection import ranking_chart
+from ..table import Array, Matrix, check_choice, check_count, check_matrix, check_number
+from ..table.columns import Columns
+from ..table.copies import first_copy, named_copies
+from ..table.folds import row_key
 from .base import Selector, signs_of
-from .charts import ranking_chart
-from .symmetry import copy_groups, first_copy, row_key
 from .transforms import Transform, apply_transform
 
 if TYPE_CHECKING:
@@ -120,7 +121,7 @@ class StabilitySelector(Selector):
             votes[distinct] += signs
         self.frequencies_ = picks / len(halves)
         self.signs_ = signs_of(votes) * (self.frequencies_ >= cutoff)
-        self.aliases_ = [self._label(group) for group in copy_groups(first, self.signs_ != 0)]
+        self.aliases_ = named_copies(first, self.signs_ != 0, self._names)
         return self
 
     def plot(self, ax: "Axes | None" = None, runners_up: int = 5) -> "Axes":

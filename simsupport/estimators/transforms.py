@@ -11,7 +11,7 @@ from typing import Any, ClassVar, TypeAlias
 import numpy as np
 from scipy.special import ndtri
 
-from .._inputs import Array, Matrix, check_vector
+from ..table import Array, Matrix, check_vector
 
 Transform: TypeAlias = Callable[..., Any]
 

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.special import ndtri
 
-from .._inputs import Array, check_choice, check_vector
-from .quadrature import Rule, rule
+from ..table import Array, check_choice, check_vector
+from .quadrature import Quadrature, rule
 from .scenario import Scenario
 
 TRANSFORMS = ("ecdf", "normal_scores", "best")
@@ -163,7 +163,7 @@ def _width(noise: Any) -> float:
     return float(noise.isf(0.25) - noise.ppf(0.25))
 
 
-def _index_rule(scenario: Scenario, resolve_noise: bool) -> Rule:
+def _index_rule(scenario: Scenario, resolve_noise: bool) -> Quadrature:
     """Return a rule for Z, if asked so fine that the link moves little against the noise."""
     if not isinstance(scenario, Scenario):
         raise ValueError(f"scenario must be a Scenario, not {scenario!r}.")
@@ -177,14 +177,14 @@ def _index_rule(scenario: Scenario, resolve_noise: bool) -> Rule:
     return rule(law, scenario.signal, step or np.inf)
 
 
-def _outcome_rule(scenario: Scenario, signal: Array) -> Rule:
+def _outcome_rule(scenario: Scenario, signal: Array) -> Quadrature:
     """Return a rule for Y given Z, with a row for each value of the signal."""
     noise = scenario.noise.law
     if scenario.binary:
         chance = np.column_stack([noise.cdf(-signal), noise.sf(-signal)])
-        return Rule(np.tile([0.0, 1.0], (len(signal), 1)), chance, np.zeros(2, bool))
+        return Quadrature(np.tile([0.0, 1.0], (len(signal), 1)), chance, np.zeros(2, bool))
     nodes, weights, tail = rule(noise, np.positive)
-    return Rule(signal[:, None] + nodes, weights, tail)
+    return Quadrature(signal[:, None] + nodes, weights, tail)
 
 
 def _pointwise(scenario: Scenario, transform: Any, y: Array) -> Array:

@@ -8,10 +8,10 @@ from typing import Any, TypeAlias
 import numpy as np
 import scipy.linalg
 import scipy.stats
-from numba import njit
 from numpy.random import Generator
 
-from .._inputs import Array, check_matrix, check_number, require_memory
+from ..compiled import strict_kernel
+from ..table import Array, check_covariance, check_number
 
 Sampler: TypeAlias = Callable[[int, Generator], Array]
 
@@ -147,13 +147,7 @@ class Covariance(GaussianDesign):
     """
 
     def __init__(self, matrix: Any) -> None:
-        matrix = check_matrix(matrix, "The covariance", sparse=False)[0]
-        if matrix.shape[0] != matrix.shape[1]:
-            raise ValueError(f"The covariance must be square, not of shape {matrix.shape}.")
-        require_memory(4 * matrix.nbytes, "Factorising the covariance")
-        scale = np.sqrt(np.abs(np.diag(matrix)))
-        if np.any(np.abs(matrix - matrix.T) > 1e-6 * np.outer(scale, scale)):
-            raise ValueError("The covariance must be symmetric.")
+        matrix = check_covariance(matrix, "The covariance")
         self.matrix = (matrix + matrix.T) / 2
         try:
             self._root = scipy.linalg.cholesky(self.matrix)
@@ -239,7 +233,7 @@ class Representable(GaussianDesign):
         return f"representable({self.strength:g})"
 
 
-@njit(cache=True, nogil=True)
+@strict_kernel
 def _markov_chains(rng: Generator, carry: Array, spread: Array, X: Array) -> Array:
     """Fill each row with x[k] = carry[k] x[k-1] + spread[k] ε[k]."""
     for i in range(X.shape[0]):

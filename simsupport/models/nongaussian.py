@@ -7,7 +7,7 @@ import numpy as np
 import scipy.stats
 from numpy.random import Generator
 
-from .._inputs import Array, check_count, check_number
+from ..table import Array, check_count, check_number
 from .designs import Design, GaussianDesign, Identity
 
 

@@ -6,10 +6,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.stats
-from numba import njit
 from numpy.random import Generator
 
-from .._inputs import Array, check_choice, check_number
+from ..compiled import strict_kernel
+from ..table import Array, check_choice, check_number
 
 Link: TypeAlias = Callable[[Array], Array]
 
@@ -109,7 +109,7 @@ class Noise:
         return fill_normal(rng, np.empty(math.prod(shape)), self.sd).reshape(shape)
 
 
-@njit(cache=True, nogil=True)
+@strict_kernel
 def fill_normal(rng: Generator, out: Array, sd: Any) -> Array:
     """Fill a vector with the values of ``rng.normal(0, sd)``, in a third of numpy's time."""
     for i in range(len(out)):
@@ -117,7 +117,7 @@ def fill_normal(rng: Generator, out: Array, sd: Any) -> Array:
     return out
 
 
-@njit(cache=True, nogil=True)
+@strict_kernel
 def _add_sine(z: Array) -> Array:
     """Overwrite z with z + sin z, correct to rounding.
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import ndtr
 
-from .._inputs import Array
+from ..table import Array
 
 _REACH = 16  # in normal scores: far enough out to tell a heavy tail from a divergent one
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(16)
@@ -15,7 +15,7 @@ _ROUGHNESS = np.linalg.inv(np.polynomial.legendre.legvander(_NODES, 15))[-2:]
 _MAX_PANELS = 1024
 
 
-class Rule(NamedTuple):
+class Quadrature(NamedTuple):
     """Nodes, probabilities, and which nodes lie in the last reach of the tails."""
 
     nodes: Array
@@ -23,7 +23,7 @@ class Rule(NamedTuple):
     tail: Array
 
 
-def rule(law: Any, f: Callable[[Array], Array], step: float = np.inf) -> Rule:
+def rule(law: Any, f: Callable[[Array], Array], step: float = np.inf) -> Quadrature:
     """Build a rule for the law, halving panels where f is rough or moves by more than ``step``."""
     edges = np.linspace(-_REACH, _REACH, 4 * _REACH + 1)
     for _ in range(40):
@@ -40,7 +40,7 @@ def rule(law: Any, f: Callable[[Array], Array], step: float = np.inf) -> Rule:
         if not split.any() or len(edges) > _MAX_PANELS:
             break
         edges = np.sort(np.concatenate([edges, (edges[:-1] + half[:, 0])[split]]))
-    return Rule(nodes.ravel(), weights.ravel(), np.abs(scores.ravel()) > _REACH - 1)
+    return Quadrature(nodes.ravel(), weights.ravel(), np.abs(scores.ravel()) > _REACH - 1)
 
 
 def _quantiles(law: Any, scores: Array) -> Array:

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy.linalg
-from numba import njit
 from numpy.random import SFC64, Generator, SeedSequence
 
-from .._inputs import Array, require_memory
-from ..solvers.interval import bounds
+from ..compiled import strict_kernel
+from ..paths.interval import bounds
+from ..table import Array, require_memory
 from .designs import GaussianDesign
 from .outcomes import fill_normal
 from .scenario import Scenario
@@ -96,7 +96,7 @@ class ReducedSampler:
         return _intervals(Z, y, batch.normals, chi2, batch.nulls, *fixed, either_sign)
 
 
-@njit(cache=True, nogil=True)
+@strict_kernel
 def _intervals(
     Z: Array,
     Y: Array,
@@ -140,7 +140,7 @@ def _intervals(
     return out
 
 
-@njit(cache=True, nogil=True)
+@strict_kernel
 def _back_substitute(R: Array, right: Array) -> Array:
     x = right.copy()
     for j in range(len(x) - 1, -1, -1):

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.stats
 from numpy.random import Generator
 
-from .._inputs import Array, check_count, check_matrix, check_number, check_vector, require_memory
+from ..table import Array, check_count, check_matrix, check_number, check_vector, require_memory
 from .designs import Design, Identity
 from .outcomes import Link, Noise, check_link, evaluate
 from .quadrature import rule

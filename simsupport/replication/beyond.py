@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from .._inputs import Array
-from .._plotting import COLORS, GREY, MARKERS
-from ..estimators.lasso import SingleIndexLasso
-from ..estimators.learned import LearnedTransform
-from ..estimators.selector import SupportSelector
+from ..estimators.single_index import SingleIndexLasso
 from ..estimators.stability import StabilitySelector
+from ..estimators.support.learned import LearnedTransform
+from ..estimators.support.selector import SupportSelector
 from ..estimators.transforms import CenteredECDF, NormalScores
 from ..models.constants import population_constants
 from ..models.designs import Identity, Representable, Toeplitz
 from ..models.scenario import Scenario
+from ..plotting import figures as drawing
+from ..plotting.style import COLORS, GREY, MARKERS
 from ..study.oracles import oracle_lasso
-from . import drawing
+from ..table import Array
 from .experiment import Experiment, Paired, Section
 from .published import LINKS
 from .typeset import MODELS, Markdown, interval, number, table

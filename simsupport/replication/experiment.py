@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 import pandas as pd
 
 from ..models.scenario import Scenario
+from ..plotting.figures import curve_figure
 from ..study.compare import compare
 from ..study.results import Study
 from ..study.summaries import paired_interval
-from .drawing import curve_figure
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -9,9 +9,9 @@ from scipy.stats import binomtest
 
 from ..models.designs import Identity, Toeplitz
 from ..models.scenario import Scenario
+from ..plotting import figures as drawing
 from ..study.oracles import oracle_lasso, oracle_ssir
 from ..study.summaries import crossing
-from . import drawing
 from .experiment import Experiment, Lead, Section
 from .published import INFORMATIVE, LINKS, Agreement, agreement, beside_published, published
 from .typeset import MODELS, Markdown, interval, number, table

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._inputs import Array
 from ..datasets import load_published
+from ..table import Array
 
 LINKS = {"4.1": "sine", "4.2": "arctan", "4.3": "cubic", "4.4": "sinh"}
 

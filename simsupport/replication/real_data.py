@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from ..estimators.lasso import SingleIndexLasso
-from ..estimators.selector import SupportSelector
+from ..estimators.single_index import SingleIndexLasso
 from ..estimators.stability import StabilitySelector
-from ..solvers.lasso import lasso_path
-from . import drawing
+from ..estimators.support.selector import SupportSelector
+from ..paths.lasso import lasso_path
+from ..plotting import figures as drawing
 from .typeset import Markdown, listed, table
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from .. import __version__
-from .._inputs import Array
+from ..table import Array
 from .chunks import Cell
 from .fingerprint import SOURCE, environment
 

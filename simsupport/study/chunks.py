@@ -15,10 +15,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from .._inputs import Array
 from ..estimators.transforms import apply_transform
 from ..models.reduced import ReducedSampler
 from ..models.scenario import Scenario, generator
+from ..precision import whitening
+from ..table import Array
+from ..table.columns import Columns
 from .oracles import Oracle
 from .scoring import METRICS, fit, global_generators_kept, score
 
@@ -43,7 +45,7 @@ class Job:
 
 
 @dataclass
-class Result:
+class Scores:
     """A job's metrics, a row per replicate, and the error of each replicate that failed."""
 
     scores: Array
@@ -63,9 +65,9 @@ class Chunk:
     seed: int
     strict: int | None = None
 
-    def run(self) -> list[Result]:
+    def run(self) -> list[Scores]:
         """Run every job, on one thread so that the numbers do not depend on the machine's load."""
-        results = [Result(np.full((len(self.replicates), len(METRICS)), np.nan)) for _ in self.jobs]
+        results = [Scores(np.full((len(self.replicates), len(METRICS)), np.nan)) for _ in self.jobs]
         with _thread_pools(len(sys.modules)).limit(limits=1):
             if self.jobs[0].cell.sampler == "reduced":
                 self._run_reduced(results)
@@ -75,7 +77,7 @@ class Chunk:
                         self._run_full(results, row)
         return results
 
-    def _run_full(self, results: list[Result], row: int) -> None:
+    def _run_full(self, results: list[Scores], row: int) -> None:
         first, n = self.jobs[0].scenario, self.jobs[0].cell.n
         seed = data_seed(self.seed, first, n, self.replicates[row])
         rng = generator(seed)
@@ -103,7 +105,7 @@ class Chunk:
                     scores[-1] = time.perf_counter() - start
                     scores[:-1] = score(answer, scenario)
 
-    def _run_reduced(self, results: list[Result]) -> None:
+    def _run_reduced(self, results: list[Scores]) -> None:
         scenario, n = self.jobs[0].scenario, self.jobs[0].cell.n
         sampler, done = ReducedSampler(scenario, n), 0
         seed = stream_seed(self.seed, scenario, n, self.replicates.start)
@@ -121,7 +123,7 @@ class Chunk:
                 result.scores[rows, -1] = (time.perf_counter() - start) / len(y)
 
     @contextmanager
-    def _recording_errors(self, result: Result, row: int) -> Iterator[None]:
+    def _recording_errors(self, result: Scores, row: int) -> Iterator[None]:
         try:
             yield
         except Exception as error:
@@ -153,11 +155,9 @@ def stream_seed(seed: int, scenario: Scenario, n: int, start: int) -> int:
     return _hash(seed, scenario.design.name, scenario.p, scenario.s, outcome, n, start)
 
 
-def _timed_whitener(X: Array) -> tuple[Array, float]:
-    from ..estimators.precision import sample_whitener  # brings in scikit-learn
-
+def _timed_whitener(X: Array) -> tuple[whitening.Whitener, float]:
     start = time.perf_counter()
-    return sample_whitener(X), time.perf_counter() - start
+    return whitening.sample_whitener(Columns(X)), time.perf_counter() - start
 
 
 def _hash(*parts: Any) -> int:

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs import check_choice, check_count, require_memory
 from ..models.reduced import ReducedSampler
 from ..models.scenario import Scenario
-from ..solvers.clime import require_clime_memory
+from ..precision.clime import require_clime_memory
+from ..table import check_choice, check_count, require_memory
 from .chunks import Cell
 from .oracles import Oracle
 from .results import Study

@@ -4,11 +4,13 @@ import inspect
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
-from .._inputs import Array, check_choice
 from ..estimators.transforms import apply_transform, takes_predictors
 from ..models.constants import TRANSFORMS, population_transform
 from ..models.scenario import Scenario
-from ..solvers.interval import solve_interval
+from ..paths.interval import solve_interval
+from ..precision.whitening import Whitener
+from ..table import Array, check_choice
+from ..table.columns import Columns
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class Oracle:
     Attributes
     ----------
     sliced : bool
-        Regress the pseudo-response of sparse SIR, whitened by CLIME, in place of y.
+        Solve the LASSO of `SparseSIR` instead: its pseudo-response, on standardised columns.
     transform : function of y, outcome transform, or {"best", "ecdf", "normal_scores"}
         Apply this to y first. A name means the scenario's `population_transform`.
     intercept : bool or None
@@ -107,13 +109,14 @@ class Oracle:
         free = self.sliced or self.transform is not None or not scenario.oriented
         return {"intercept": bool(self.intercept), "either_sign": free}
 
-    def succeeds(self, scenario: Scenario, X: Array, y: Array, whitener: Array | None) -> bool:
+    def succeeds(self, scenario: Scenario, X: Array, y: Array, whitener: Whitener | None) -> bool:
         """Score a resolved oracle on full data."""
         y = apply_transform(self.transform, X, y)
         if self.sliced:
-            from ..estimators.slicing import slice_scores  # brings in scikit-learn
+            from ..estimators.sir.slicing import slice_scores  # brings in scikit-learn
 
-            y = slice_scores(X, y, whitener)
+            columns = Columns(X)
+            X, y = columns.take(columns.index), slice_scores(columns, y, whitener)
         signs, rules = scenario.signs, self.rules(scenario)
         if self.exact:
             return solve_interval(X, y, signs, **rules) is not None
@@ -131,8 +134,8 @@ def _reads_x(transform: Any) -> bool:
 
 
 def _path_functions() -> tuple[Any, Any]:
-    from ..solvers.concave import concave_path
-    from ..solvers.lasso import lasso_path
+    from ..paths.concave import concave_path
+    from ..paths.lasso import lasso_path
 
     return lasso_path, concave_path
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._inputs import check_count, check_number
 from ..models.scenario import Scenario
+from ..table import check_count, check_number
 from .compare import compare
 from .oracles import oracle_lasso
 from .summaries import crossing, wilson

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from .._inputs import Array, check_count, check_number
 from ..models.scenario import Scenario
+from ..plotting.studies import plot_table
+from ..table import Array, check_count, check_number
 from .cache import versions
-from .chunks import Cell, Chunk, Job, Result, data_seed, split, stream_seed
+from .chunks import Cell, Chunk, Job, Scores, data_seed, split, stream_seed
 from .oracles import Oracle
-from .plots import plot_table
 from .scoring import METRICS
 from .summaries import crossing, paired_interval, wilson
 
@@ -41,7 +41,7 @@ class Study:
         methods: dict[str, Any],
         scenarios: list[Scenario],
         seed: int,
-        results: dict[Cell, Result],
+        results: dict[Cell, Scores],
     ) -> None:
         self.methods, self.scenarios, self.seed = methods, scenarios, seed
         self.versions = dict(versions())

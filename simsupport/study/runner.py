@@ -12,10 +12,10 @@ import joblib
 import numpy as np
 from tqdm import tqdm
 
-from .._inputs import require_memory
 from ..models.scenario import Scenario
+from ..table import require_memory
 from .cache import Cache
-from .chunks import Cell, Chunk, Job, Result, split
+from .chunks import Cell, Chunk, Job, Scores, split
 from .fingerprint import Fingerprints
 from .oracles import Oracle
 from .scoring import METRICS
@@ -31,10 +31,10 @@ def run_cells(
     n_jobs: int | None,
     folder: str | os.PathLike[str] | None,
     progress: bool | None,
-) -> dict[Cell, Result]:
+) -> dict[Cell, Scores]:
     """Return the result of every cell."""
     require_memory(8 * len(METRICS) * len(cells) * replicates, "Holding the study's results")
-    results = {cell: Result(np.empty((replicates, len(METRICS)))) for cell in cells}
+    results = {cell: Scores(np.empty((replicates, len(METRICS)))) for cell in cells}
     fingerprints, parallel = Fingerprints(), joblib.effective_n_jobs(n_jobs) > 1
     store = None
     if folder is not None or parallel:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 from scipy.special import ndtri
 
-from .._inputs import Array
+from ..table import Array
 
 
 def wilson(successes: Array | int, replicates: int) -> tuple[Array, Array]:

@@ -9,13 +9,13 @@ from typing import Any
 import cloudpickle
 import joblib
 
-from .chunks import Chunk, Result
+from .chunks import Chunk, Scores
 from .fingerprint import Fingerprints, members
 
 
 def run_in_parallel(
     chunks: list[Chunk], n_jobs: int | None, fingerprints: Fingerprints
-) -> Generator[tuple[int, list[Result]], None, None]:
+) -> Generator[tuple[int, list[Scores]], None, None]:
     """Yield each chunk's position and results as it finishes."""
     # joblib keeps workers between calls unless their start-up arguments change. Those that have
     # imported a user's module must go when its file changes.
@@ -26,7 +26,7 @@ def run_in_parallel(
         yield from workers(joblib.delayed(_run)(*parcel) for parcel in enumerate(parcels))
 
 
-def _run(position: int, parcel: bytes) -> tuple[int, list[Result]]:
+def _run(position: int, parcel: bytes) -> tuple[int, list[Scores]]:
     return position, cloudpickle.loads(parcel).run()
 
 

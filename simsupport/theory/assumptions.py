@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs import Array, check_matrix, check_vector
 from ..models.scenario import Scenario
+from ..table import Array, check_covariance, check_matrix, check_vector
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def design_constants(model: Any, support: Any = None) -> DesignConstants:
     if isinstance(model, Scenario) != (support is None):
         raise ValueError("Give either a Scenario, or a covariance matrix and a support.")
     if support is not None:
-        sigma, inside = check_covariance(model, support)
+        sigma, inside = check_support(model, support)
         columns, variances = sigma[:, inside], np.diag(sigma)
     elif model.s:
         every = np.arange(model.p)
@@ -137,9 +137,9 @@ def row_sum_norm(matrix: Array) -> float:
     return float(np.abs(matrix).sum(axis=1).max(initial=0))
 
 
-def check_covariance(covariance: Any, support: Any) -> tuple[Array, Array]:
-    """Return a symmetric matrix and the mask of a support that is not empty."""
-    sigma = _check_symmetric(covariance, "covariance")
+def check_support(covariance: Any, support: Any) -> tuple[Array, Array]:
+    """Return a checked covariance and the mask of a support that is not empty."""
+    sigma = check_covariance(covariance)
     inside = check_vector(support, "support") != 0
     if len(inside) != len(sigma):
         raise ValueError(
@@ -151,17 +151,9 @@ def check_covariance(covariance: Any, support: Any) -> tuple[Array, Array]:
     return sigma, inside
 
 
-def _check_symmetric(values: Any, name: str) -> Array:
-    matrix = check_matrix(values, name, sparse=False)[0]
-    square = matrix.shape[0] == matrix.shape[1]
-    if not square or np.abs(matrix - matrix.T).max() > 1e-6 * np.abs(matrix).max():
-        raise ValueError(f"{name} must be a symmetric square matrix.")
-    return matrix
-
-
 def _regress(inside: Any, cross: Any) -> tuple[Array, Array, Array, Array]:
     """Return the spectrum of Σ_SS, the cross block, and the other variables' slopes on S."""
-    values, vectors = np.linalg.eigh(_check_symmetric(inside, "inside"))
+    values, vectors = np.linalg.eigh(check_covariance(inside, "inside"))
     if values[0] <= len(values) * np.finfo(float).eps * values[-1]:
         raise ValueError("The covariance of the support is not positive definite.")
     if np.shape(cross)[:1] == (0,):

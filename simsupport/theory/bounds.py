@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from math import exp, inf, log, sqrt
 
-from .._inputs import check_count, check_number
+from ..table import check_count, check_number
 from .assumptions import DesignConstants
 
 

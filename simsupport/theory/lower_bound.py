@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs import Array, check_count, check_number
-from .assumptions import check_covariance, design_constants, row_sum_norm
+from ..table import Array, check_count, check_number
+from .assumptions import check_support, design_constants, row_sum_norm
 
 
 def hard_family(covariance: Any, support: Any) -> Array:
@@ -26,7 +26,7 @@ def hard_family(covariance: Any, support: Any) -> Array:
     -------
     ndarray of shape (p - s, p)
     """
-    sigma, inside = check_covariance(covariance, support)
+    sigma, inside = check_support(covariance, support)
     s, outside = inside.sum(), np.flatnonzero(~inside)
     if s < 2 or not len(outside):
         raise ValueError("The hard family needs two variables in the support and one outside.")
@@ -50,7 +50,7 @@ def hard_family_balance(covariance: Any, support: Any) -> float:
     The arguments are those of `hard_family`; the irrepresentable condition is assumed.
     """
     design = design_constants(covariance, support)
-    sigma, inside = check_covariance(covariance, support)
+    sigma, inside = check_support(covariance, support)
     if design.kappa <= 0 or inside.all():
         raise ValueError("c_Σ needs variables outside the support, and κ above zero.")
     own = np.diag(sigma)[~inside]

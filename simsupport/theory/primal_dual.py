@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs import Array, Names, check_number, check_vector, check_xy
-from ..solvers.interval import solve_support
+from ..paths.interval import solve_support
+from ..table import Array, Names, check_column_order, check_number, check_vector, check_xy, label
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +59,7 @@ class Witness:
         """The variables that break recovery, worst first, by name or else by position."""
         margins = self.margins
         worst = np.argsort(margins, kind="stable")[: np.count_nonzero(margins <= 0)]
-        return [self.names[j] if self.names else int(j) for j in worst]
+        return label(worst, self.names)
 
 
 def witness(X: Any, y: Any, target: Any, lam: float) -> Witness:
@@ -84,6 +84,7 @@ def witness(X: Any, y: Any, target: Any, lam: float) -> Witness:
         If the support's columns are collinear, as they are when n < s.
     """
     X, y, names = check_xy(X, y)
+    check_column_order(getattr(target, "index", None), names, "target")
     target = check_vector(target, "target", X.shape[1], "column").copy()
     lam, n, inside = check_number(lam, "lam"), len(y), target != 0
     solved = solve_support(X, y, np.sign(target))

@@ -6,7 +6,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import linalg, stats
 
 import simsupport as ss
-from simsupport.estimators.precision import matrix_power, sample_whitener
+from simsupport.precision.whitening import matrix_power, sample_whitener
+from simsupport.table.columns import Columns
 
 
 def sample(n=200, p=12):
@@ -37,8 +38,8 @@ def test_the_root_of_an_indefinite_matrix_drops_its_negative_part():
 @pytest.mark.parametrize("n", [10, 200])
 def test_the_oracles_whitener_is_the_default_reading(n, shift):
     X = sample(n)[0]
-    expected = ss.inverse_root(np.cov(X.T, bias=True), np.sqrt(np.log(12) / n))
-    assert_allclose(sample_whitener(X + shift), expected, atol=1e-8)
+    expected = ss.inverse_root(np.corrcoef(X.T), np.sqrt(np.log(12) / n))
+    assert_allclose(sample_whitener(Columns(X + shift)).matrix, expected, atol=1e-8)
 
 
 @pytest.mark.parametrize(

@@ -149,7 +149,7 @@ def test_bad_options_are_named(table, options, message):
 
 def test_reaching_the_size_limit_is_announced(monkeypatch):
     for module in ("subsets", "selector"):
-        monkeypatch.setattr(f"simsupport.estimators.{module}.MAX_SIZE", 3)
+        monkeypatch.setattr(f"simsupport.estimators.support.{module}.MAX_SIZE", 3)
     with pytest.warns(UserWarning, match="limit of 3 variables"):
         assert len(fit(*ss.Scenario(20, 6).sample(500)).selected_) == 3
 

@@ -7,7 +7,9 @@ from scipy import linalg, stats
 from statsmodels.regression.dimred import SlicedInverseReg
 
 import simsupport as ss
-from simsupport.estimators.slicing import slice_scores
+from simsupport.estimators.sir.slicing import slice_scores
+from simsupport.precision.whitening import Whitener
+from simsupport.table.columns import Columns
 
 
 def sample(n=400, p=20, rho=0.0, seed=0):
@@ -38,7 +40,9 @@ def test_the_default_is_the_lasso_of_scores_whitened_by_clime_of_the_root():
     X, y, _ = sample(rho=0.5)
     Z, tau = stats.zscore(X), np.sqrt(np.log(20) / 400)
     W = ss.clime(linalg.sqrtm(Z.T @ Z / 400), tau)
-    expected = ss.lasso_path(X, slice_scores(Z, y, W)).at(0.02).coef
+    expected = (
+        ss.lasso_path(X, slice_scores(Columns(Z), y, Whitener(np.arange(20), W, tau))).at(0.02).coef
+    )
     fit = ss.SparseSIR(0.02).fit(X, y)
     assert fit.tau_ == pytest.approx(tau)
     assert_allclose(fit.coef_, expected / np.linalg.norm(expected), atol=1e-9)

@@ -5,7 +5,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from simsupport.estimators.base import orientation
-from simsupport.estimators.slicing import slice_membership, slice_scores
+from simsupport.estimators.sir.slicing import slice_membership, slice_scores
+from simsupport.precision.whitening import Whitener
+from simsupport.table.columns import Columns
 
 
 def test_distinct_values_fill_equal_slices():
@@ -39,10 +41,13 @@ def test_scores_follow_their_definition():
     y = X[:, 0] - X[:, 1] + rng.normal(size=200)
     label = y.argsort().argsort() // 20
     means = np.array([X[label == h].mean(axis=0) for h in range(10)]) - X.mean(axis=0)
+    means /= X.std(axis=0)
     direction = W @ np.linalg.eigh(W @ means.T @ means @ W)[1][:, -1]
     expected = means[label] @ direction
     expected *= np.sign(expected @ y) / expected.std()
-    assert_allclose(slice_scores(X, y, W), expected, atol=1e-12)
+    assert_allclose(
+        slice_scores(Columns(X), y, Whitener(np.arange(6), W, None)), expected, atol=1e-12
+    )
 
 
 def test_orientation_is_that_of_the_covariance_even_where_ranks_disagree():

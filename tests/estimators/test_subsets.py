@@ -10,11 +10,11 @@ from numpy.testing import assert_allclose
 from scipy.interpolate import CubicSpline
 from scipy.special import comb
 
-from simsupport.estimators.evidence import adaptive_cut, log_p_value, member_evidence
-from simsupport.estimators.splines import fit_spline
-from simsupport.estimators.subsets import SubsetSearch
-from simsupport.estimators.tails import tail_discount
-from simsupport.solvers.columns import Columns
+from simsupport.estimators.support.evidence import adaptive_cut, log_p_value, member_evidence
+from simsupport.estimators.support.splines import fit_spline
+from simsupport.estimators.support.subsets import SubsetSearch
+from simsupport.estimators.support.tails import tail_discount
+from simsupport.table.columns import Columns
 
 NONE = np.arange(0)
 

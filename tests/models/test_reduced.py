@@ -5,7 +5,7 @@ import scipy.stats
 from simsupport import Covariance, Representable, Scenario, Spherical, Toeplitz
 from simsupport.models import reduced
 from simsupport.models.reduced import ReducedSampler
-from simsupport.solvers.interval import solve_interval
+from simsupport.paths.interval import solve_interval
 
 MATRIX = np.cov(np.random.default_rng(0).standard_normal((12, 40)) * np.linspace(1, 3, 12)[:, None])
 SCATTERED = [0, 1, 0, 0, -2, 1.5, 0, 0, 0, 0, 1, 0]

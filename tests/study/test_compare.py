@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 import simsupport as ss
-from simsupport.estimators import precision
+from simsupport.precision import whitening
 
 SMALL = ss.Scenario(20, 3)
 
@@ -71,8 +71,8 @@ def test_a_method_cannot_spoil_the_data_or_the_global_generator():
 
 
 def test_links_share_x_and_clime_on_full_data(monkeypatch):
-    calls, whiten = [], precision.sample_whitener
-    monkeypatch.setattr(precision, "sample_whitener", lambda X: calls.append(len(X)) or whiten(X))
+    calls, whiten = [], whitening.sample_whitener
+    monkeypatch.setattr(whitening, "sample_whitener", lambda X: calls.append(X.n) or whiten(X))
     scenarios = [ss.Scenario(20, 3, link, ss.Toeplitz(0.5)) for link in ("sine", "sinh")]
     study = ss.compare({"ssir": ss.oracle_ssir}, scenarios, n=[[50], [50, 60]], replicates=4)
     assert study.table.n.tolist() == [50, 50, 60]

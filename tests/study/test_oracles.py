@@ -26,7 +26,7 @@ def test_ssir_oracle_follows_the_recipe():
     assert 0.2 < rows.success.mean() < 0.9
     for row in rows.itertuples():
         X, y = scenario.sample(n, row.seed)
-        X = X[np.argsort(y)] - X.mean(axis=0)
+        X = (X[np.argsort(y)] - X.mean(axis=0)) / X.std(axis=0)
         W = ss.clime(scipy.linalg.sqrtm(X.T @ X / n), np.sqrt(np.log(20) / n))
         means = X.reshape(10, 10, 20).mean(axis=1)
         direction = W @ np.linalg.eigh(W @ means.T @ means @ W)[1][:, -1]

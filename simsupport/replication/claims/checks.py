@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from ..._inputs import Array
+from ...table import Array
 
 # The chance of a wrong outcome allowed to each experiment and to each control.
 ALPHA = 5e-5

@@ -7,11 +7,11 @@ import numpy as np
 
 import simsupport as ss
 
-from ..._inputs import Array
+from ...table import Array
 from .checks import Check
 from .claim import Run, claim
-from .experiments import TOEPLITZ, eventually, recovery, square
 from .population import Rademacher, proportional
+from .trials import TOEPLITZ, eventually, recovery, square
 
 
 def cross_validated(X: Array, y: Array) -> Array:

@@ -13,12 +13,12 @@ import numpy as np
 import simsupport as ss
 
 from ... import theory
-from ..._inputs import Array
+from ...table import Array
 from .checks import Check, within
 from .claim import Run, claim
 from .discussion import cross_validated
-from .experiments import TOEPLITZ, eventually, flat, recovery, spiky
 from .lemmas import symmetrisation
+from .trials import TOEPLITZ, eventually, flat, recovery, spiky
 
 spiky_symmetrisation = claim(
     "lemma-E.1-any-beta",

@@ -9,11 +9,11 @@ from scipy import stats
 import simsupport as ss
 
 from ... import theory
-from ..._inputs import Array
 from ...models.designs import Design
+from ...table import Array
 from .checks import Check, bounded, normal, rare
 from .claim import Run, claim
-from .experiments import IDENTITY, TOEPLITZ, draws, flat, spiky
+from .trials import IDENTITY, TOEPLITZ, draws, flat, spiky
 
 # Rates are tried along p = s², the regime of the paper's figures.
 SIZES = (8, 24, 72)

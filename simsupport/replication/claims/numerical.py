@@ -8,11 +8,11 @@ from scipy import stats
 
 import simsupport as ss
 
-from ..._inputs import Array
 from ...models.designs import Design
+from ...table import Array
 from .checks import Check, alike, positive, standard
 from .claim import Run, claim
-from .experiments import IDENTITY, TOEPLITZ, study
+from .trials import IDENTITY, TOEPLITZ, study
 
 
 def _against_published(

@@ -10,11 +10,11 @@ from scipy import integrate, stats
 import simsupport as ss
 
 from ... import theory
-from ..._inputs import Array
 from ...models.designs import Design
+from ...table import Array
 from .checks import Check, centred, exact, positive, rare
 from .claim import Run, claim
-from .experiments import IDENTITY, SPHERE, TOEPLITZ, draws, eventually, recovery, square
+from .trials import IDENTITY, SPHERE, TOEPLITZ, draws, eventually, recovery, square
 
 
 class Rademacher(Design):

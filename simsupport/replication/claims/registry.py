@@ -13,14 +13,14 @@ from joblib import Memory, Parallel, delayed
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from ..._inputs import check_count
-from . import discussion, errata, lasso, lemmas, numerical, population, screening
+from ...table import check_count
+from . import algorithm, discussion, errata, lemmas, numerical, population, theorem
 from .checks import Check, within
 from .claim import Claim, Result
 
 CLAIMS = {
     each.id: each
-    for module in (population, screening, lasso, lemmas, numerical, discussion, errata)
+    for module in (population, algorithm, theorem, lemmas, numerical, discussion, errata)
     for each in vars(module).values()
     if isinstance(each, Claim)
 }

@@ -1,0 +1,61 @@
+"""How inner loops are compiled and cached, and the three that every solver uses."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_SOURCES = (file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py")))
+_STAMP = sha256(b"".join(text for text in _SOURCES if b"kernel" in text)).hexdigest()
+
+
+def _compiler(**options: Any) -> Callable[[Function], Function]:
+    def compile_lazily(function: Function) -> Function:
+        dispatcher = njit(nogil=True, error_model="numpy", **options)(function)
+        with suppress(RuntimeError):  # with no writable folder, each process compiles for itself
+            dispatcher.enable_caching()
+            # numba stamps machine code with the kernel's own file, though it holds its callees too.
+            dispatcher._cache._cache_file._source_stamp = _STAMP
+        return dispatcher
+
+    return compile_lazily
+
+
+kernel = _compiler(fastmath={"reassoc", "contract"})
+"""Compile a loop whose sums may be taken in any order."""
+
+strict_kernel = _compiler()
+"""Compile a loop whose arithmetic must run as written."""
+
+
+@kernel
+def assign(target: NDArray, source: NDArray) -> None:
+    """Copy into the start of ``target``; numba takes seconds to compile ``target[:] = source``."""
+    for i in range(len(source)):
+        target[i] = source[i]
+
+
+@kernel
+def dot(a: NDArray, b: NDArray) -> float:
+    """Return the inner product, without a library call's overhead."""
+    total = 0.0
+    for i in range(len(a)):
+        total += a[i] * b[i]
+    return total
+
+
+@kernel
+def submatrix(G: NDArray, rows: NDArray, columns: NDArray) -> NDArray:
+    """Return ``G[np.ix_(rows, columns)]``, several times faster."""
+    out = np.empty((len(rows), len(columns)))
+    for i, row in enumerate(rows):
+        for j in range(len(columns)):
+            out[i, j] = G[row, np.uintp(columns[j])]
+    return out

@@ -1,0 +1,1 @@
+"""Sparse forms of sliced inverse regression."""

@@ -1,0 +1,1 @@
+"""SupportSelector and its parts."""

@@ -1,0 +1,51 @@
+"""The outcome transform of Proposition 2.14, E[index | y], learned from the data."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...table import Array, check_number, check_xy
+from ...table.columns import Columns
+from ..base import orientation
+from .index import fit_index
+from .subsets import SubsetSearch
+
+
+@dataclass(frozen=True)
+class LearnedTransform:
+    """An estimate of E[index | y], the transform of y that correlates best with the index.
+
+    It works where ranks and y itself fail, as for y = z³ − 3z + ε. Two things keep it from
+    inventing variables. It stays at the normal scores of y unless a test that allows for the
+    search finds a signal. And it is cross-fitted by leaving out one row at a time, from the
+    coefficients of the index and from the spline in y; only the choice of variables and of the
+    number of knots sees every row. Tied values share their mean.
+
+    Parameters
+    ----------
+    alpha : float, default 0.05
+        The level of the test for a signal.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).standard_normal((500, 50))
+    >>> z = X[:, 0]
+    >>> transformed = LearnedTransform()(z**3 - 3 * z, X)
+    >>> bool(abs(np.corrcoef(transformed, z)[0, 1]) > 0.5)
+    True
+    """
+
+    alpha: float = 0.05
+
+    def __call__(self, y: Any, X: Any = None) -> Array:
+        """Return the transformed outcome, of shape (n,), centred and rising with y on the whole."""
+        alpha = check_number(self.alpha, "alpha", 0, 1)
+        if X is None:
+            raise ValueError("LearnedTransform learns from the predictors: call it with (y, X).")
+        X, y, _ = check_xy(X, y)
+        if y.min() == y.max():
+            return np.zeros_like(y)
+        search = SubsetSearch(Columns(X), np.empty(0, dtype=np.intp))
+        transformed = fit_index(search, y, alpha).transformed
+        return orientation(transformed, y) * transformed

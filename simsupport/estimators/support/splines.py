@@ -1,0 +1,80 @@
+"""Natural cubic splines of one variable, with the number of knots chosen by leave-one-out error."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...table import Array
+
+_ROWS_PER_KNOT = 10
+
+
+class Spline(NamedTuple):
+    """A cubic spline that is linear beyond its outer knots."""
+
+    knots: Array
+    coef: Array
+
+    def __call__(self, x: Array) -> Array:
+        """Return the values at x."""
+        return natural_basis(x, self.knots) @ self.coef
+
+    def slope(self, x: Array) -> Array:
+        """Return the derivative at x."""
+        return self.coef[1] + 3 * _bends(x, self.knots, power=2) @ self.coef[2:]
+
+
+class Smooth(NamedTuple):
+    """A fitted spline, each row's prediction from the other rows, and their mean squared error."""
+
+    spline: Spline
+    held_out: Array
+    error: float
+
+
+def smooth(x: Array, values: Array, n_knots: Sequence[int], even: bool = False) -> Smooth:
+    """Regress values on x, which is of about unit scale, by a line or the best of some splines.
+
+    Knots lie at quantiles of x. With ``even``, knots spread evenly over its range are tried too.
+    """
+    ordered = np.sort(x)
+    fits = [fit_spline(x, values, ordered[[0, -1]])]
+    for count in (count for count in n_knots if len(x) >= _ROWS_PER_KNOT * count):
+        places = np.linspace(0.02, 0.98, count) * (len(x) - 1)
+        choices = [np.interp(places, np.arange(len(x)), ordered)]
+        if even:
+            choices.append(np.linspace(ordered[0], ordered[-1], count))
+        for knots in choices:
+            if len(knots := knots[np.diff(knots, prepend=-np.inf) > 1e-6]) > 2:
+                fits.append(fit_spline(x, values, knots))
+    least = min(fit.error for fit in fits)
+    return next(fit for fit in fits if fit.error <= least * (1 + 1e-9) + 1e-20)
+
+
+def fit_spline(x: Array, values: Array, knots: Array) -> Smooth:
+    """Regress values on x by a natural spline with these knots; two knots give a line."""
+    U, singular, Vt = np.linalg.svd(natural_basis(x, knots), full_matrices=False)
+    rank = np.count_nonzero(singular > 1e-9 * singular[0])
+    U, weights = U[:, :rank], U[:, :rank].T @ values
+    spare = 1 - np.einsum("ij,ij->i", U, U)
+    # A row that alone fixes a coefficient cannot be predicted from the others.
+    misses = np.where(
+        spare > 1e-9, (values - U @ weights) / np.maximum(spare, 1e-9), values - values.mean()
+    )
+    coef = Vt[:rank].T @ (weights / singular[:rank])
+    return Smooth(Spline(knots, coef), values - misses, float(np.mean(misses**2)))
+
+
+def natural_basis(x: Array, knots: Array) -> Array:
+    """Return the truncated-power basis: 1, x, and a column for each interior knot."""
+    return np.column_stack([np.ones_like(x), x, _bends(x, knots, power=3)])
+
+
+def _bends(x: Array, knots: Array, power: int) -> Array:
+    if len(knots) < 3:
+        return np.empty((len(x), 0))
+    past = np.maximum(x - knots[:, None], 0)
+    past = past * past if power == 2 else past * past * past
+    divided = (past[:-1] - past[-1]) / (knots[-1] - knots[:-1, None])
+    return (divided[:-1] - divided[-1]).T

@@ -1,0 +1,1 @@
+"""Penalised regression paths, their cross-validation, and the recovery interval."""

@@ -1,0 +1,1 @@
+"""glmnet's Fortran, and the conventions that R wraps around it."""

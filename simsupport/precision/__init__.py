@@ -1,0 +1,1 @@
+"""CLIME's linear programme, and the whiteners built on it."""

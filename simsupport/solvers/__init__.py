@@ -1,1 +1,0 @@
-"""Numbers in, numbers out: LASSO paths, cross-validation, the recovery interval and CLIME."""

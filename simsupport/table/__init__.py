@@ -1,0 +1,26 @@
+"""What a user hands in, checked once at the public edge."""
+
+from .arrays import check_matrix, check_vector, check_xy
+from .covariance import check_covariance
+from .memory import require_memory
+from .names import check_aligned, check_column_order, label
+from .options import check_choice, check_count, check_number
+from .types import Array, Data, Matrix, Names
+
+__all__ = [
+    "Array",
+    "Data",
+    "Matrix",
+    "Names",
+    "check_aligned",
+    "check_choice",
+    "check_column_order",
+    "check_count",
+    "check_covariance",
+    "check_matrix",
+    "check_number",
+    "check_vector",
+    "check_xy",
+    "label",
+    "require_memory",
+]

@@ -1,0 +1,161 @@
+"""Checks at the public edge: what users hold goes in, finite float64 arrays come out.
+
+A result may share memory with its input, so callers never write to it.
+"""
+
+import sys
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from .memory import require_memory
+from .names import check_aligned, is_pandas, label
+from .types import Array, Data, Matrix, Names
+
+_NUMERIC_KINDS = "biuf"
+_CATEGORIES = " Use .cat.codes for ordered grades or two classes, else pandas.get_dummies."
+
+
+def check_xy(X: Any, y: Any, *, sparse: bool = True) -> Data:
+    """Check predictors and outcome together; ``sparse=False`` makes a sparse X dense."""
+    matrix, names = check_matrix(X, sparse=sparse)
+    if y is None:
+        raise ValueError("This method requires y to be passed, but the target y is None.")
+    check_aligned(X, y, "y")
+    return Data(matrix, check_vector(y, "y", matrix.shape[0]), names)
+
+
+def check_matrix(X: Any, name: str = "X", *, sparse: bool = True) -> tuple[Matrix, Names]:
+    """Return a contiguous ndarray or a canonical CSC array, and the column names."""
+    names = list(X.columns) if hasattr(X, "columns") else None
+    if _is_sparse_frame(X):
+        X = sp.hstack([sp.csc_array(column.to_numpy(float)[:, None]) for _, column in X.items()])
+    if not sp.issparse(X):
+        X = _as_float(X, name, names)
+    if X.ndim != 2:
+        raise ValueError(
+            f"{name} must be a table of rows and columns, not of shape {X.shape}. "
+            f"Reshape your data: a single column is {name}.reshape(-1, 1)."
+        )
+    if 0 in X.shape:
+        missing = "sample(s)" if X.shape[0] == 0 else "feature(s)"
+        raise ValueError(
+            f"{name} has 0 {missing} (shape={X.shape}) while a minimum of 1 is required."
+        )
+    if sp.issparse(X):
+        X = _as_csc(X, name)
+        if not sparse:
+            require_memory(8 * X.shape[0] * X.shape[1], f"A dense copy of {name}")
+            X = X.toarray()
+    elif not (X.flags.forc and X.flags.aligned):
+        require_memory(X.nbytes, f"A contiguous copy of {name}")
+        X = X.copy()
+    _check_finite(X, name, names)
+    return X, names
+
+
+def check_vector(values: Any, name: str, length: int | None = None, per: str = "row") -> Array:
+    """Return a finite vector; a single column counts as one."""
+    vector = _as_float(values.toarray() if sp.issparse(values) else values, name, None)
+    if vector.ndim == 2 and vector.shape[1] == 1:
+        vector = vector[:, 0]
+    if vector.ndim != 1:
+        raise ValueError(f"{name} must be one column of numbers, not of shape {vector.shape}.")
+    if length is not None and len(vector) != length:
+        raise ValueError(f"{name} has {len(vector)} values but X has {length} {per}s.")
+    _check_finite(vector, name, None, per)
+    return np.ascontiguousarray(vector)
+
+
+def _is_sparse_frame(X: Any) -> bool:
+    if not is_pandas(X) or X.ndim != 2 or X.empty:
+        return False
+    sparse = sys.modules["pandas"].SparseDtype
+    return all(isinstance(dtype, sparse) and dtype.kind in _NUMERIC_KINDS for dtype in X.dtypes)
+
+
+def _as_csc(X: Matrix, name: str) -> Matrix:
+    if X.format not in ("csc", "csr"):
+        X = sp.csc_array(X if X.dtype.kind == "c" else X.astype(np.float64, copy=False))
+    store = sp.csc_array if X.format == "csc" else sp.csr_array
+    try:  # scipy does not check indices when it builds a matrix, and compiled code trusts them
+        X = store((_as_float(X.data, name, None), X.indices, X.indptr), shape=X.shape)
+        X.check_format(full_check=True)
+    except ValueError as error:
+        raise ValueError(f"{name} is not a valid sparse matrix: {error}") from error
+    X = X.tocsc()
+    if not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+    return X
+
+
+def _as_float(values: Any, name: str, names: Names) -> Array:
+    """Convert to float64, with missing values as NaN; text and dates are refused."""
+    if is_pandas(values):
+        return _pandas_as_float(values, name, names)
+    if hasattr(values, "schema"):  # polars would turn dates into numbers
+        for column, dtype in values.schema.items():
+            if not (dtype.is_numeric() or dtype.to_python() is bool):
+                raise ValueError(f"{name} column {column!r} holds {dtype}, not numbers.")
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise ValueError(f"{name} has rows of different lengths.") from error
+    if array.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported: {name} must hold real numbers.")
+    if array.dtype.kind in "OUS":
+        array = np.array(values, dtype=object)  # numpy makes all of a list text if any of it is
+        _refuse_text(array, name, names)
+        if pandas := sys.modules.get("pandas"):
+            array[pandas.isna(array)] = np.nan
+    elif array.dtype.kind not in _NUMERIC_KINDS:
+        raise ValueError(f"{name} holds {array.dtype}, not numbers.")
+    if array.dtype != np.float64:
+        require_memory(8 * array.size, f"{name} as float64")
+    array = array.astype(np.float64, copy=False)
+    return np.where(values.mask, np.nan, array) if np.ma.is_masked(values) else array
+
+
+def _pandas_as_float(values: Any, name: str, names: Names) -> Array:
+    frame = values.to_frame() if values.ndim == 1 else values
+    suspect = {dtype for dtype in set(frame.dtypes) if dtype.kind not in _NUMERIC_KINDS}
+    for j, (column, dtype) in enumerate(frame.dtypes.items() if suspect else ()):
+        if dtype in suspect:
+            where = f"{name} column {column!r}" if names else name
+            if str(dtype) != "object":
+                hint = _CATEGORIES if str(dtype) == "category" else ""
+                raise ValueError(f"{where} holds {dtype}, not numbers.{hint}")
+            _refuse_text(frame.iloc[:, j].to_numpy(), where, None)
+    if suspect:  # numbers held as objects, perhaps with pandas.NA among them
+        values = values.where(values.notna(), np.nan)
+    return values.to_numpy(dtype=np.float64)
+
+
+def _refuse_text(array: Array, name: str, names: Names) -> None:
+    for index, value in np.ndenumerate(array):
+        if isinstance(value, str | bytes):
+            raise ValueError(f"{name} holds text, {str(value)!r}, at {_place(index, names)}.")
+
+
+def _check_finite(array: Matrix, name: str, names: Names, per: str = "row") -> None:
+    stored = array.data if sp.issparse(array) else array
+    with np.errstate(over="ignore", invalid="ignore"):
+        flat = stored.ravel(order="K")
+        if np.isfinite(flat @ flat):
+            return
+    worst = np.argmax(np.abs(stored))  # the first NaN, if there is one
+    index = np.unravel_index(worst, stored.shape)
+    value = stored[index]
+    if sp.issparse(array):
+        index = (array.indices[worst], np.searchsorted(array.indptr, worst, side="right") - 1)
+    what = "a missing value (NaN)" if np.isnan(value) else f"{value:g}"
+    why = ", too large to square," if np.isfinite(value) else ""
+    raise ValueError(f"{name} holds {what}{why} at {_place(index, names, per)}.")
+
+
+def _place(index: tuple[Any, ...], names: Names, per: str = "row") -> str:
+    if len(index) < 2:
+        return f"{per} {index[0] if index else 0}"
+    return f"row {index[0]}, column {label(index[1:2], names)[0]!r}"
