@@ -12,6 +12,7 @@ from .estimators.support.learned import LearnedTransform as LearnedTransform
 from .estimators.support.selector import SupportSelector as SupportSelector
 from .estimators.transforms import CenteredECDF as CenteredECDF
 from .estimators.transforms import NormalScores as NormalScores
+from .models.coefficients import RandomSupport as RandomSupport
 from .models.constants import population_constants as population_constants
 from .models.constants import population_transform as population_transform
 from .models.designs import Covariance as Covariance
@@ -22,6 +23,8 @@ from .models.designs import Toeplitz as Toeplitz
 from .models.nongaussian import Genotypes as Genotypes
 from .models.nongaussian import MultivariateT as MultivariateT
 from .models.nongaussian import Spherical as Spherical
+from .models.rows import Rows as Rows
+from .models.scenario import Draw as Draw
 from .models.scenario import Scenario as Scenario
 from .paths.concave import concave_path as concave_path
 from .paths.cv import CrossValidation as CrossValidation
@@ -35,11 +38,14 @@ from .precision.clime import clime as clime
 from .precision.clime import clime_path as clime_path
 from .precision.whitening import inverse_root as inverse_root
 from .study.compare import compare as compare
+from .study.methods import oracle as oracle
 from .study.oracles import Oracle as Oracle
 from .study.oracles import oracle_lasso as oracle_lasso
 from .study.oracles import oracle_ssir as oracle_ssir
 from .study.planner import required_sample_size as required_sample_size
+from .study.ranking import Ranking as Ranking
 from .study.results import Study as Study
+from .study.sweeps import sweep as sweep
 from .table.outcomes import Survival as Survival
 
 __version__: str

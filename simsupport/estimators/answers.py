@@ -1,33 +1,60 @@
 """Reading the signs and the direction from anyone's fit or answer."""
 
 import re
+import warnings
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
-from ..table import Array, check_vector
+from ..table import Array, check_matrix, check_vector
+
+
+class AmbiguousAnswerError(ValueError):
+    """An answer has two readings, and the wrong one would give believable numbers."""
 
 
 def read_answer(answer: Any, p: int) -> tuple[Array, Array]:
     """Return an answer's signs and its best estimate of the direction."""
+    signs, direction = read_selection(answer, p)
+    if signs.dtype == bool:
+        raise ValueError(f"{type(answer).__name__} gives no signs_, nor one vector as coef_.")
+    return signs, direction
+
+
+def read_selection(answer: Any, p: int) -> tuple[Array, Array]:
+    """Read an answer that need not have signs.
+
+    For a mask, or for k directions, the first array is a mask. The second is (p,) or (p, k), and
+    repeats the first if the answer gives no sizes.
+    """
     if not hasattr(answer, "fit"):
-        vector = _vector(answer, p)
-        return np.sign(vector), vector
-    found = [getattr(answer, name, None) for name in ("signs_", "direction_", "coef_")]
-    signs, direction, coef = (None if value is None else _vector(value, p) for value in found)
+        values = _numbers(answer, p)
+        return _signs(values), values
+    found: list[Any] = [getattr(answer, name, None) for name in ("signs_", "direction_", "coef_")]
+    if np.ndim(found[2]) == 2 and found[2].shape[1] == p:  # scikit-learn has a row per output
+        found[2] = found[2].T
+    signs, direction, coef = (None if value is None else _numbers(value, p) for value in found)
     if (chosen := signs if signs is not None else coef) is not None:
-        return np.sign(chosen), next(v for v in (direction, coef, signs) if v is not None)
+        return _signs(chosen), next(v for v in (direction, coef, signs) if v is not None)
     if hasattr(answer, "best_estimator_"):
-        return read_answer(answer.best_estimator_, p)
+        return read_selection(answer.best_estimator_, p)
     if hasattr(answer, "steps"):
         return _read_pipeline(answer, p)
+    if hasattr(answer, "get_support"):
+        return read_selection(answer.get_support(), p)
     raise ValueError(f"{type(answer).__name__} has neither signs_ nor coef_ after fit.")
 
 
+def _signs(values: Array) -> Array:
+    if values.ndim == 2:
+        return np.any(values, axis=1)
+    return values if values.dtype == bool else np.sign(values)
+
+
 def _read_pipeline(pipeline: Any, p: int) -> tuple[Array, Array]:
-    """Trace the last step's coefficients back to the columns of X, by name."""
+    """Trace the last step's coefficients back to the columns of X, and to their units."""
     names = given = list(getattr(pipeline, "feature_names_in_", [f"x{j}" for j in range(p)]))
     for _, step in pipeline.steps[:-1]:
         with suppress(AttributeError):  # a step that does not say is taken to move no column
@@ -40,9 +67,35 @@ def _read_pipeline(pipeline: Any, p: int) -> tuple[Array, Array]:
             "The pipeline's last step does not see the columns of X one by one, so its "
             "coefficients are not theirs. Use a function that returns one number per column."
         )
-    signs, coef = np.zeros((2, p))
-    signs[columns], coef[columns] = read_answer(pipeline.steps[-1][1], len(columns))
-    return signs, coef
+    signs, coef = read_selection(pipeline.steps[-1][1], len(columns))
+    if (slopes := _slopes(pipeline, p, columns)) is None:
+        coef = signs
+    else:
+        signs = signs if signs.dtype == bool else signs * np.sign(slopes)
+        coef = signs if np.isin(coef, (-1, 0, 1)).all() else (coef.T * slopes).T
+    all_signs, all_coef = (np.zeros((p, *part.shape[1:]), part.dtype) for part in (signs, coef))
+    all_signs[columns], all_coef[columns] = signs, coef
+    return all_signs, all_coef
+
+
+def _slopes(pipeline: Any, p: int, columns: list[int]) -> Array | None:
+    """Measure the factor by which the earlier steps scale each column; None if not linear."""
+    if len(pipeline.steps) == 1:
+        return np.ones(p)
+    levels = np.array([-3.0, 0.0, 1.0, 1000.0])
+    rows: Any = np.outer(levels, np.ones(p))
+    if hasattr(pipeline, "feature_names_in_"):
+        import pandas as pd
+
+        rows = pd.DataFrame(rows, columns=pipeline.feature_names_in_)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            out = check_matrix(pipeline[:-1].transform(rows), sparse=False)[0]
+    except ValueError:  # a step such as a logarithm is not defined on these rows
+        return None
+    slopes = np.diff(out, axis=0) / np.diff(levels)[:, None]
+    linear = out.shape[1] == len(columns) and np.allclose(slopes, slopes[-1], 1e-3, 0)
+    return slopes[-1] if linear else None
 
 
 def _in_column_order(series: Any) -> Any:
@@ -57,7 +110,8 @@ def _in_column_order(series: Any) -> Any:
     return series.iloc[np.argsort(numbers)]
 
 
-def _vector(values: Any, p: int) -> Array:
+def _numbers(values: Any, p: int) -> Array:
+    """Return a mask, p numbers, or k directions as the columns of a matrix."""
     if not (np.iterable(values) or sp.issparse(values)) or isinstance(values, dict | set):
         what = "None" if values is None else f"a {type(values).__name__}"
         raise ValueError(f"The method returned {what}, not a vector of {p} coefficients or signs.")
@@ -66,8 +120,19 @@ def _vector(values: Any, p: int) -> Array:
     if hasattr(values, "iloc") and len(values) == p:
         values = _in_column_order(values)
     values = np.asarray(values.toarray() if sp.issparse(values) else values)
-    if values.dtype == bool:
-        raise ValueError("The method returned a mask. Signed recovery needs coefficients or signs.")
-    if values.shape == (1, p):
-        values = values[0]
-    return check_vector(values, "The method's answer", p, per="column")
+    if values.shape in ((1, p), (p, 1)):
+        values = values.ravel()
+    if values.ndim == 2 and len(values) == p:
+        return check_matrix(values, "The method's answer")[0]
+    vector = check_vector(values, "The method's answer", p, per="column")
+    if p > 2 and np.ptp(vector) == p - 1 and vector.min() in (0, 1) and _counts_up(vector):
+        raise AmbiguousAnswerError(
+            f"The method returned the numbers {vector.min():g} to {vector.max():g} in some order, "
+            "which may be columns or their ranks. Return Ranking(order) with the best column "
+            "first, or Ranking(scores=...) with the largest score the best."
+        )
+    return values if values.dtype == bool else vector
+
+
+def _counts_up(vector: Array) -> bool:
+    return bool((np.diff(np.sort(vector)) == 1).all())

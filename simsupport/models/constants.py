@@ -168,10 +168,10 @@ def _index_rule(scenario: Scenario, resolve_noise: bool) -> Quadrature:
     if not isinstance(scenario, Scenario):
         raise ValueError(f"scenario must be a Scenario, not {scenario!r}.")
     law = scenario.design.index_law(scenario.p)
-    if law is None or len(scenario.links) > 1 or scenario.s == 0:
+    if law is None or len(scenario.links) != 1 or scenario.s == 0:
         raise ValueError(
-            "Population constants need one index whose law is known, as under a Gaussian, "
-            f"spherical or t design with s > 0; {scenario!r} has none."
+            "Population constants need added noise and one index whose law is known, as under a "
+            f"Gaussian, spherical or t design with s > 0; {scenario!r} is not such a model."
         )
     step = 3 * _width(scenario.noise.law) if resolve_noise or scenario.binary else 0.0
     return rule(law, scenario.signal, step or np.inf)

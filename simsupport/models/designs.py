@@ -1,5 +1,6 @@
 """The law of the predictors, and its Gaussian forms."""
 
+import numbers
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,7 +21,8 @@ class Design(ABC):
     """The law of one row of X.
 
     To add a design, subclass this and write `sample`. Write `covariance` too unless the columns
-    are uncorrelated with unit variance, and set `mean` unless it is zero.
+    are uncorrelated with unit variance, and set `mean` unless it is zero. A `Scenario` checks
+    both against a sample.
 
     Examples
     --------
@@ -38,7 +40,9 @@ class Design(ABC):
         return np.equal.outer(rows, columns).astype(float)
 
     def multiply(self, vector: Array) -> Array:
-        """Return Σ times a sparse vector of length p."""
+        """Return Σ times a vector of length p."""
+        if type(self).covariance is Design.covariance:
+            return vector.astype(float)
         rows, product = np.arange(len(vector)), np.zeros(len(vector))
         for j in np.flatnonzero(vector):
             product += vector[j] * self.covariance(rows, np.array([j]))[:, 0]
@@ -52,15 +56,33 @@ class Design(ABC):
         """Return the design to use with coefficients of these signs, or refuse them."""
         return self
 
+    def varying(self, p: int) -> Array:
+        """Tell which columns are not constant, and so may be in the support."""
+        return np.ones(p, dtype=bool)
+
     @property
-    def mean(self) -> float:
-        """The mean of every column."""
+    def mean(self) -> Any:
+        """The mean of every column, or an array with that of each."""
         return 0.0
+
+    @property
+    def parameters(self) -> dict[str, float]:
+        """The design's public numbers, such as ``rho``, which become columns of a study's table."""
+        return {
+            name: float(value)
+            for name, value in vars(self).items()
+            if name[0] != "_" and isinstance(value, numbers.Real) and not isinstance(value, bool)
+        }
 
     @property
     def name(self) -> str:
         """The label in tables and plots."""
         return type(self).__name__.lower()
+
+
+def is_built_in(design: Design) -> bool:
+    """Tell whether a design is this package's own, so that what it states can be relied on."""
+    return type(design).__module__.startswith("simsupport.")
 
 
 class GaussianDesign(Design):
@@ -93,6 +115,12 @@ class Toeplitz(GaussianDesign):
 
     def __post_init__(self) -> None:
         check_number(self.rho, "rho", -1, 1)
+
+    def sample(self, n: int, p: int, rng: Generator) -> Array:
+        """Draw n independent rows of p predictors."""
+        spread = np.full(p, np.sqrt(1 - float(self.rho) ** 2))
+        spread[0] = 1.0
+        return _markov_chains(rng, np.full(p, float(self.rho)), spread, np.empty((n, p)))
 
     def given(self, p: int, support: Array) -> Sampler:
         """Sample the Markov chain tied to zero at each column of ``support``."""
@@ -170,6 +198,10 @@ class Covariance(GaussianDesign):
         """Return the block of Σ at the given row and column indices."""
         return self.matrix[np.ix_(rows, columns)]
 
+    def multiply(self, vector: Array) -> Array:
+        """Return Σ times a vector."""
+        return self.matrix @ vector
+
     def adapt(self, signs: Array) -> Design:
         """Refuse a scenario of another dimension."""
         if len(signs) != len(self.matrix):
@@ -226,6 +258,12 @@ class Representable(GaussianDesign):
             + np.outer(np.equal(rows, self._column), self._loadings[columns])
             + np.outer(self._loadings[rows], np.equal(columns, self._column))
         )
+
+    def multiply(self, vector: Array) -> Array:
+        """Return Σ times a vector."""
+        product = vector + vector[self._column] * self._loadings
+        product[self._column] += self._loadings @ vector
+        return product
 
     @property
     def name(self) -> str:

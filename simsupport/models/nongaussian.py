@@ -56,6 +56,10 @@ class MultivariateT(Design):
         """Return the block of Σ at the given row and column indices."""
         return self.base.covariance(rows, columns)
 
+    def multiply(self, vector: Array) -> Array:
+        """Return Σ times a vector."""
+        return self.base.multiply(vector)
+
     def index_law(self, p: int) -> Any:
         """Return Student's law with unit variance."""
         return scipy.stats.t(self.df, scale=np.sqrt(1 - 2 / self.df))
@@ -63,6 +67,11 @@ class MultivariateT(Design):
     def adapt(self, signs: Array) -> Design:
         """Pass the signs on to the base design."""
         return MultivariateT(self.df, self.base.adapt(signs))
+
+    @property
+    def parameters(self) -> dict[str, float]:
+        """The degrees of freedom, and the numbers of the base design."""
+        return super().parameters | self.base.parameters
 
     @property
     def name(self) -> str:
@@ -110,6 +119,12 @@ class Genotypes(Design):
         linked = np.equal.outer(rows // self.block, columns // self.block)
         correlation = linked * float(self.linkage) ** np.abs(np.subtract.outer(rows, columns))
         return self.mean * (1 - self.frequency) * correlation
+
+    def multiply(self, vector: Array) -> Array:
+        """Return Σ times a vector, a block at a time."""
+        block = np.arange(min(self.block, len(vector)))
+        blocks = np.pad(vector, (0, -len(vector) % len(block))).reshape(-1, len(block))
+        return (blocks @ self.covariance(block, block)).ravel()[: len(vector)]
 
     @property
     def mean(self) -> float:

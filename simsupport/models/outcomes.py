@@ -48,16 +48,30 @@ def check_link(link: Any) -> Link:
     """Return the named link, or a user's function once it has mapped a vector to a vector."""
     if not callable(link):
         return LINKS[check_choice(link, "A link that is not a function", LINKS)]
-    probe = np.linspace(-3, 3, 8)
     rule = "A link must map an array of index values to as many finite numbers"
+    _probe(link, rule, np.linspace(-3, 3, 64))
+    return link
+
+
+def check_outcome(outcome: Any, indices: int, noise: "Noise") -> None:
+    """Refuse what does not map values of the index and the noise to outcomes."""
+    rule = "outcome must map an array of index values and one of noise to as many finite numbers"
+    index = np.linspace(-3, 3, 64 * indices).reshape((64, indices) if indices > 1 else 64)
+    _probe(outcome, rule, index, noise.sample((64,), np.random.default_rng(0)))
+
+
+def _probe(function: Any, rule: str, *arrays: Array) -> None:
+    way = "Noise that is not added goes in Scenario(outcome=f), with f(index, noise)."
     try:
         with np.errstate(all="ignore"):
-            values = np.asarray(link(probe.copy()), dtype=float)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{rule}, but on an array it raised: {error}") from error
-    if values.shape != probe.shape or not np.isfinite(values).all():
-        raise ValueError(f"{rule}, but on 8 values from -3 to 3 it gave {values}.")
-    return link
+            values, again = (np.array(function(*map(np.copy, arrays)), float) for _ in range(2))
+    except (TypeError, ValueError, IndexError) as error:
+        raise ValueError(f"{rule}, but on an array it raised: {error}. {way}") from error
+    if values.shape != (64,) or not np.isfinite(values).all():
+        shown = np.array2string(values, precision=3, threshold=6)
+        raise ValueError(f"{rule}, but on 64 values from -3 to 3 it gave {shown}.")
+    if not np.allclose(values, again, rtol=1e-12, atol=0):
+        raise ValueError(f"{rule}, the same each time, but it draws random numbers. {way}")
 
 
 def evaluate(link: Link, z: Array) -> Array:

@@ -16,7 +16,7 @@ from numpy.random import SFC64, Generator, SeedSequence
 from ..compiled import strict_kernel
 from ..paths.interval import bounds
 from ..table import Array, require_memory
-from .designs import GaussianDesign
+from .designs import GaussianDesign, is_built_in
 from .outcomes import fill_normal
 from .scenario import Scenario
 
@@ -40,7 +40,7 @@ class ReducedSampler:
         design, support = scenario.design, scenario.support
         if not (self.applies(scenario, n) and isinstance(design, GaussianDesign)):
             raise ValueError(
-                "The reduced sampler needs a Gaussian design, one index and n > s + 1."
+                "The reduced sampler needs a Gaussian design, one fixed index and n > s + 1."
             )
         require_memory(64 * n, f"A replicate with n = {n:,}")
         self.scenario, self.n = scenario, n
@@ -61,8 +61,8 @@ class ReducedSampler:
     @staticmethod
     def applies(scenario: Scenario, n: int) -> bool:
         """Tell whether the reduction holds."""
-        gaussian = isinstance(scenario.design, GaussianDesign)
-        return gaussian and len(scenario.links) == 1 and 0 < scenario.s < n - 1
+        gaussian = isinstance(scenario.design, GaussianDesign) and is_built_in(scenario.design)
+        return gaussian and scenario.indices == 1 and scenario.fixed and 0 < scenario.s < n - 1
 
     def batches(self, replicates: int, seed: int) -> Iterator[Batch]:
         """Draw replicates in batches; each part has its own stream, so batching has no effect."""

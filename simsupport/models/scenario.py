@@ -1,16 +1,22 @@
 """A single index model with its design: everything needed to draw data and score a method."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import scipy.stats
 from numpy.random import Generator
 
-from ..table import Array, check_count, check_matrix, check_number, check_vector, require_memory
-from .designs import Design, Identity
-from .outcomes import Link, Noise, check_link, evaluate
+from ..table import Array, check_count, check_number, require_memory
+from .audit import audit_design
+from .coefficients import check_coefficients, check_sparsity, papers_coefficients, share_out
+from .designs import Design, Identity, is_built_in
+from .outcomes import Link, Noise, check_link, check_outcome, evaluate
 from .quadrature import rule
+from .randomness import borrowed, generator, reseed
 
 
 class Scenario:
@@ -31,21 +37,20 @@ class Scenario:
     noise : float or frozen scipy.stats distribution, optional
         A number is the standard deviation of Gaussian noise. The default is standard normal,
         or standard logistic for a binary outcome.
-    beta : array-like of shape (p,), or (p, k) for k links, optional
+    beta : array-like of shape (p,) or (p, k), or function, optional
         Coefficients, at any scale. The default is the paper's: the first s are equal in size,
-        and the first is negative. Several links share these s out in consecutive runs.
+        and the first is negative. Several indices share these s out in consecutive runs.
+        `RandomSupport`, or any function of ``(p, s, rng)``, gives a new β in each replicate.
     binary : bool, default False
         Observe only whether link + noise is positive, as 0 or 1. With the linear link this is
         logistic regression, or probit regression if ``noise=1``.
     name : str, optional
         The label of the link in tables and plots.
-
-    Attributes
-    ----------
-    beta : ndarray of shape (p,) or (p, k)
-        The coefficients, with β'Σβ = 1 for each index.
-    support : ndarray of shape (s,)
-        The columns that matter.
+    outcome : function, optional
+        y = outcome(index, noise), in place of a link and added noise.
+    indices : int, optional
+        The number k of indices that ``outcome`` takes, as an (n, k) array if there are several.
+        The default is the number of columns of ``beta``, or 1.
     """
 
     def __init__(
@@ -59,38 +64,79 @@ class Scenario:
         *,
         binary: bool = False,
         name: str | None = None,
+        outcome: Callable[[Array, Array], Array] | None = None,
+        indices: int | None = None,
     ) -> None:
         self.p = check_count(p, "p")
         require_memory(64 * self.p, f"A scenario with p = {self.p:,}")
         if not isinstance(design, Design):
             raise ValueError(f"design must be a Design such as Toeplitz(0.5), not {design!r}.")
-        self.links = tuple(map(check_link, link if isinstance(link, list | tuple) else [link]))
-        if not self.links or (binary and len(self.links) > 1):
-            raise ValueError("A scenario needs a link, and a binary outcome takes only one.")
-        self.binary = bool(binary)
+        self.design, self.binary, self.outcome = design, bool(binary), outcome
         self.noise = Noise((scipy.stats.logistic if binary else 1.0) if noise is None else noise)
+        self.links: tuple[Link, ...] = ()
+        if outcome is None:
+            self.links = tuple(map(check_link, link if isinstance(link, list | tuple) else [link]))
+            self.indices = len(self.links)
+            if not self.links or (binary and self.indices > 1):
+                raise ValueError("A scenario needs a link, and a binary outcome takes only one.")
+            if indices not in (None, self.indices):
+                raise ValueError(f"indices is {indices}: give as many links, or an outcome.")
+        elif link != "sine":
+            raise ValueError("Give either a link or an outcome.")
+        else:
+            columns = np.shape(beta)[1] if np.ndim(beta) == 2 else 1
+            self.indices = check_count(columns if indices is None else indices, "indices")
+            check_outcome(outcome, self.indices, self.noise)
         self.name = self._default_name() if name is None else str(name)
 
-        weights = _coefficients(self.p, s, beta, len(self.links))
-        self.support = np.flatnonzero(weights.any(axis=1))
-        self.s = len(self.support)
-        self.design = design.adapt(np.sign(weights.sum(axis=1)))
-        if self.s:
-            weights = weights / np.abs(weights).max(axis=0)
-            active = weights[self.support]
-            variance = np.sum(active * (self.covariance(self.support) @ active), axis=0)
-            if np.any(variance <= 0):
-                raise ValueError("The index X'beta is constant under this design.")
-            weights /= np.sqrt(variance)
-        weights.flags.writeable = False
-        self.beta = weights[:, 0] if len(self.links) == 1 else weights
-        self._slopes = np.array([self._slope(link) for link in self.links])
+        self._draw_beta = beta if callable(beta) else None
+        if beta is None or callable(beta):
+            self.s = check_sparsity(self.p, s, self.indices)
+        if callable(beta):
+            if self.s > (varying := design.varying(self.p).sum()):
+                raise ValueError(f"s is {self.s} but only {varying} columns are not constant.")
+            example = self._with_new_beta(generator(0))
+            if not np.array_equal(example.beta, self._with_new_beta(generator(0)).beta):
+                raise ValueError("beta uses a generator of its own. Draw from the rng it is given.")
+        else:
+            if beta is None:
+                beta = share_out(papers_coefficients(self.p, self.s), self.indices)
+            self._set_beta(check_coefficients(beta, self.p, s, self.indices))
+            example = self
+        if not is_built_in(design):
+            audit_design(example)
+        self._slopes = np.array([self._slope(f) for f in self.links] or example._outcome_slopes())
+        if self.fixed:
+            self._set_direction()
 
     def __repr__(self) -> str:
         return (
             f"Scenario(p={self.p}, s={self.s}, link={self.name!r}, design={self.design.name}, "
             f"noise={self.noise.name})"
         )
+
+    @property
+    def fixed(self) -> bool:
+        """Whether β is the same in every replicate."""
+        return self._draw_beta is None
+
+    @property
+    def beta(self) -> Array:
+        """The coefficients, of shape (p,) or (p, k), with β'Σβ = 1 for each index."""
+        self._require_fixed()
+        return self._beta
+
+    @property
+    def support(self) -> Array:
+        """The positions of the s columns that matter."""
+        self._require_fixed()
+        return self._support
+
+    @property
+    def parameters(self) -> dict[str, float]:
+        """The design's numbers and the noise's standard deviation, which a study tabulates."""
+        sd = self.noise.law.std() if self.noise.sd is None else self.noise.sd
+        return self.design.parameters | {"noise_sd": float(sd) if np.isfinite(sd) else np.nan}
 
     @property
     def signs(self) -> Array:
@@ -103,12 +149,12 @@ class Scenario:
 
         A constant c that is zero is replaced by 1, so the support is always that of β.
         """
-        target = self.beta.reshape(self.p, -1) @ np.where(self._slopes == 0, 1.0, self._slopes)
-        return target / (np.linalg.norm(target) or 1.0)
+        self._require_fixed()
+        return self._direction.copy()
 
     @property
     def oriented(self) -> bool:
-        """Whether c0 ≠ 0, without which ``signs`` and ``-signs`` are equally right."""
+        """Whether c0 ≠ 0, without which least squares cannot find the direction."""
         return bool(self._slopes.any())
 
     def sample_size(self, n_ps: float) -> int:
@@ -140,6 +186,13 @@ class Scenario:
         )
         return self.design.covariance(rows, columns)
 
+    def gram(self, vectors: Array) -> Array:
+        """Return V'ΣV, the covariance of XV, for V of shape (p, k)."""
+        used = np.flatnonzero(vectors.any(axis=1))
+        if len(used) > 100:
+            return np.array([self.design.multiply(vector) for vector in vectors.T]) @ vectors
+        return vectors[used].T @ self.design.covariance(used, used) @ vectors[used]
+
     def sample(self, n: int, seed: int | Generator | None = 0) -> tuple[Array, Array]:
         """Draw a data set.
 
@@ -155,35 +208,123 @@ class Scenario:
         X : ndarray of shape (n, p)
         y : ndarray of shape (n,)
         """
-        rng = generator(seed)
-        X = self.sample_predictors(check_count(n, "n"), rng)
-        return X, self.respond(self.index(X), rng)
+        return self._sample(n, generator(seed))[:2]
+
+    def draw(self, n: int, seed: int = 0) -> "Draw":
+        """Return the data set that `sample` gives, together with the truth behind it."""
+        seed = check_count(seed, "seed", 0)
+        return Draw(*self._sample(n, generator(seed)), seed)
+
+    def realise(self, rng: Generator) -> "Scenario":
+        """Return the scenario of one replicate, in which β is fixed; the stream is not advanced."""
+        if self.fixed:
+            return self
+        scenario = self._with_new_beta(rng)
+        scenario._set_direction()
+        return scenario
 
     def sample_predictors(self, n: int, rng: Generator) -> Array:
         """Draw X alone."""
         require_memory(8 * n * self.p, f"X of shape {n:,}×{self.p:,}")
-        X = np.asarray(self.design.sample(n, self.p, rng), dtype=float)
+        if is_built_in(self.design):
+            return self.design.sample(n, self.p, rng)
+        with borrowed():
+            reseed(int(copy.deepcopy(rng).integers(2**63)), 0)
+            X = np.array(self.design.sample(n, self.p, rng), dtype=float)
         if X.shape != (n, self.p):
-            raise ValueError(f"Design {self.design.name} gave shape {X.shape}, not {(n, self.p)}.")
+            raise ValueError(
+                f"Design {self.design.name} gave shape {X.shape}, not {(n, self.p)}. "
+                "A design must draw any number of rows; for a real table use Rows(X)."
+            )
         return X
 
     def index(self, X: Array) -> Array:
-        """Return the centred index of each row of X, with a column per link if there are more."""
-        return (X[:, self.support] - self.design.mean) @ self.beta[self.support]
+        """Return the centred index of each row of X, with a column for each if there are more."""
+        support, mean = self.support, np.asarray(self.design.mean)
+        return (X[:, support] - (mean[support] if mean.ndim else mean)) @ self._beta[support]
 
     def signal(self, index: Array) -> Array:
-        """Return the outcome without its noise, and before any thresholding."""
-        if len(self.links) == 1:
+        """Return the outcome without its noise, and before any thresholding.
+
+        Noise that is not added is held at its median.
+        """
+        if self.outcome is not None:
+            return self._outcome(index, lambda shape: np.full(shape, self.noise.law.median()))
+        if self.indices == 1:
             return evaluate(self.links[0], index)
         return np.sum([evaluate(f, index[..., j]) for j, f in enumerate(self.links)], axis=0)
 
     def respond(self, index: Array, rng: Generator) -> Array:
         """Draw the outcome at the given values of the index."""
-        signal = self.signal(index)
-        y = signal + self.noise.sample(signal.shape, rng)
+        if self.outcome is None:
+            signal = self.signal(index)
+            y = signal + self.noise.sample(signal.shape, rng)
+        else:
+            y = self._outcome(index, lambda shape: self.noise.sample(shape, rng))
         if not np.isfinite(y).all():
             raise ValueError(f"The link {self.name!r} gave a value that is not finite.")
         return (y > 0).astype(float) if self.binary else y
+
+    def _sample(self, n: int, rng: Generator) -> tuple[Array, Array, "Scenario"]:
+        scenario = self.realise(rng)
+        X = scenario.sample_predictors(check_count(n, "n"), rng)
+        return X, scenario.respond(scenario.index(X), rng), scenario
+
+    def _with_new_beta(self, rng: Generator) -> "Scenario":
+        assert self._draw_beta is not None
+        own, columns = rng.spawn(1)[0], np.flatnonzero(self.design.varying(self.p))
+        with borrowed():
+            reseed(int(own.integers(2**63)), 0)
+            drawn = share_out(self._draw_beta(len(columns), self.s, own), self.indices)
+        weights = np.zeros((self.p, self.indices))
+        weights[columns] = check_coefficients(drawn, len(columns), self.s, self.indices)
+        scenario = copy.copy(self)
+        scenario._draw_beta = None
+        scenario._set_beta(weights)
+        return scenario
+
+    def _set_beta(self, weights: Array) -> None:
+        self._support = np.flatnonzero(weights.any(axis=1))
+        self.s = len(self._support)
+        if len(constant := self._support[~self.design.varying(self.p)[self._support]]):
+            raise ValueError(f"Column {constant[0]} is constant, so it cannot be in the support.")
+        self.design = self.design.adapt(np.sign(weights.sum(axis=1)))
+        if self.s:
+            weights = weights / np.abs(weights).max(axis=0)
+            active = weights[self._support]
+            variance = np.sum(active * (self.covariance(self._support) @ active), axis=0)
+            if np.any(variance <= 0):
+                raise ValueError("The index X'beta is constant under this design.")
+            weights /= np.sqrt(variance)
+        weights.flags.writeable = False
+        self._beta = weights[:, 0] if self.indices == 1 else weights
+
+    def _set_direction(self) -> None:
+        target = self.beta.reshape(self.p, -1) @ np.where(self._slopes == 0, 1.0, self._slopes)
+        self._direction = target / (np.linalg.norm(target) or 1.0)
+
+    def _require_fixed(self) -> None:
+        if not self.fixed:
+            raise ValueError(
+                "This scenario has a new beta in each replicate. "
+                "Ask one of them: scenario.draw(n, seed).beta, .signs or .scenario."
+            )
+
+    def _outcome(self, index: Array, noise: Callable[[tuple[int, ...]], Array]) -> Array:
+        """Call the user's outcome on a flat copy of an index of any shape."""
+        assert self.outcome is not None
+        shape = index.shape[:-1] if self.indices > 1 else index.shape
+        flat = index.reshape(-1, self.indices).copy() if self.indices > 1 else index.flatten()
+        return np.asarray(self.outcome(flat, noise(shape).ravel()), dtype=float).reshape(shape)
+
+    def _outcome_slopes(self) -> Array:
+        """Regress y on normal indices, in pairs z and -z that share their noise."""
+        covariance = self.gram(self.beta.reshape(self.p, -1))
+        z = generator(0).multivariate_normal(np.zeros(self.indices), covariance, 20_000)
+        up, down = (self.respond(index.squeeze(), generator(1)) for index in (z, -z))
+        terms = z @ np.linalg.pinv(covariance) * (up - down)[:, None] / 2
+        slopes = terms.mean(axis=0)
+        return slopes * (np.abs(slopes) > 4 * scipy.stats.sem(terms))
 
     def _slope(self, link: Link) -> float:
         """Return c0 for one link; an index of unknown law is taken as normal."""
@@ -198,38 +339,45 @@ class Scenario:
         return float(terms.sum()) if abs(terms.sum()) > 1e-9 * np.abs(terms).sum() else 0.0
 
     def _default_name(self) -> str:
-        names = (getattr(link, "__name__", type(link).__name__) for link in self.links)
+        names = (getattr(f, "__name__", type(f).__name__) for f in self.links or [self.outcome])
         return ("binary " if self.binary else "") + " + ".join(names).replace("<lambda>", "custom")
 
 
-def generator(seed: int | Generator | None) -> Generator:
-    """Return a generator on SFC64, numpy's fastest bit generator, or the one given."""
-    if isinstance(seed, Generator):
-        return seed
-    return Generator(np.random.SFC64(None if seed is None else check_count(seed, "seed", 0)))
+@dataclass(frozen=True, eq=False)
+class Draw:
+    """One data set and the truth behind it, as a metric receives it.
 
+    Attributes
+    ----------
+    X, y : ndarray
+        The data.
+    scenario : Scenario
+        The model, with this replicate's β: ``scenario.sample(m, rng)`` gives test data.
+    seed : int
+        The seed with which the original scenario's `draw` gives this data set.
+    """
 
-def _coefficients(p: int, s: int | None, beta: Any, k: int) -> Array:
-    """Return unscaled coefficients of shape (p, k)."""
-    if beta is None:
-        s = round(p**0.5) if s is None else check_count(s, "s", 0)
-        if s > p or 0 < s < k:
-            raise ValueError(f"s must be between the number of links, {k}, and p = {p}, not {s}.")
-        weights = np.zeros((p, k))
-        weights[np.arange(s), np.arange(s) * k // max(s, 1)] = 1.0
-        weights[0, 0] = -1.0 if s else 0.0
-        return weights
-    weights = (
-        check_vector(beta, "beta")[:, None]
-        if k == 1
-        else check_matrix(beta, "beta", sparse=False)[0]
-    )
-    if weights.shape != (p, k):
-        raise ValueError(
-            f"beta must have shape {(p,) if k == 1 else (p, k)}, not {np.shape(beta)}."
-        )
-    if weights.any() and not weights.any(axis=0).all():
-        raise ValueError("beta has a column of zeros: every link needs an index.")
-    if s is not None and s != (found := np.count_nonzero(weights.any(axis=1))):
-        raise ValueError(f"s is {s} but beta has {found} non-zero coefficients.")
-    return weights.copy()
+    X: Array
+    y: Array
+    scenario: Scenario
+    seed: int
+
+    @property
+    def beta(self) -> Array:
+        """The true coefficients."""
+        return self.scenario.beta
+
+    @property
+    def signs(self) -> Array:
+        """The true signed support."""
+        return self.scenario.signs
+
+    @property
+    def support(self) -> Array:
+        """The positions of the columns that matter."""
+        return self.scenario.support
+
+    @cached_property
+    def rng(self) -> Generator:
+        """A generator that is independent of the data, and starts alike for every method."""
+        return np.random.default_rng([self.seed, 2])

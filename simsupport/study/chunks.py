@@ -1,168 +1,187 @@
-"""The unit of work: a run of replicates on which every method sees the same draws.
+"""The unit of work: a few replicates on which every method sees the same draws."""
 
-Seeds are hashes of what is being drawn, so nothing else in a study can change them.
-"""
-
-import hashlib
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from ..estimators.transforms import apply_transform
+from ..estimators.answers import AmbiguousAnswerError
+from ..models.randomness import ONE_THREAD, borrowed, generator, reseed
 from ..models.reduced import ReducedSampler
-from ..models.scenario import Scenario, generator
-from ..precision import whitening
+from ..models.scenario import Draw, Scenario
 from ..table import Array
-from ..table.columns import Columns
-from .oracles import Oracle
-from .scoring import METRICS, fit, global_generators_kept, score
+from .fingerprint import Fingerprint
+from .methods import Method
+from .scoring import Row
+from .seeds import data_seed, sketch, stream_seed
+
+Metrics: TypeAlias = dict[str, Callable[[Any, Draw], Any]]
 
 
-class Cell(NamedTuple):
-    """One method on one scenario at one sample size: a row of the table."""
+class Job(NamedTuple):
+    """A method, resolved for its scenario."""
 
-    method: str
-    scenario: int
-    n: int
-    n_ps: float
-    sampler: str
-
-
-@dataclass
-class Job:
-    """One method's share of a chunk."""
-
-    cell: Cell
     scenario: Scenario
-    method: Any
+    method: Method
+    holds_generators: bool  # whether it or a metric does
+
+
+@dataclass(eq=False)
+class Group:
+    """The jobs of cells that share their draws, by the cell's position in the study.
+
+    On full data they share a design and p. On the reduced sampler they share a scenario.
+    """
+
+    jobs: dict[int, Job]
+    n: int
+    sampler: str
+    seed: int
+    metrics: Metrics
+
+    @property
+    def scenario(self) -> Scenario:
+        """The first job's scenario."""
+        return next(iter(self.jobs.values())).scenario
+
+    @cached_property
+    def reduced(self) -> ReducedSampler:
+        """The reduced sampler."""
+        return ReducedSampler(self.scenario, self.n)
 
 
 @dataclass
 class Scores:
-    """A job's metrics, a row per replicate, and the error of each replicate that failed."""
+    """What one job gave in one chunk."""
 
-    scores: Array
-    errors: dict[int, str] = field(default_factory=dict)
+    replicates: Array
+    columns: dict[str, Array] = field(default_factory=dict)  # a value for each replicate
+    errors: dict[int, str] = field(default_factory=dict)  # of the fits that raised
+    complaints: dict[str, str] = field(default_factory=dict)  # of the user's metrics that raised
 
 
 @dataclass
 class Chunk:
-    """Jobs that share their draws.
+    """The replicates that each of some cells needs, out of the chunk that begins at ``start``.
 
-    On full data they share a design, p and n. On the reduced sampler they share a scenario too.
-    With ``strict``, the error of that replicate is raised and not recorded.
+    With ``sketched`` a column ``sketch`` sums up the data and the answer. With ``strict`` an
+    error is raised and not recorded.
     """
 
-    jobs: list[Job]
-    replicates: range
-    seed: int
-    strict: int | None = None
+    group: Group
+    start: int
+    wanted: dict[int, Array]
+    sketched: bool = False
+    strict: bool = False
 
-    def run(self) -> list[Scores]:
+    def run(self) -> dict[int, Scores]:
         """Run every job, on one thread so that the numbers do not depend on the machine's load."""
-        results = [Scores(np.full((len(self.replicates), len(METRICS)), np.nan)) for _ in self.jobs]
-        with _thread_pools(len(sys.modules)).limit(limits=1):
-            if self.jobs[0].cell.sampler == "reduced":
+        results = {cell: Scores(replicates) for cell, replicates in self.wanted.items()}
+        held = {cell: self._generators(self.group.jobs[cell]) for cell in results}
+        every = [each for generators in held.values() for each in generators]
+        random = any(self.group.jobs[cell].method.random for cell in results)
+        with (
+            borrowed(every) if random else ONE_THREAD,
+            _thread_pools(len(sys.modules)).limit(limits=1),
+        ):
+            if self.group.sampler == "reduced":
                 self._run_reduced(results)
             else:
-                with global_generators_kept():
-                    for row in range(len(self.replicates)):
-                        self._run_full(results, row)
+                self._run_full(results, held)
         return results
 
-    def _run_full(self, results: list[Scores], row: int) -> None:
-        first, n = self.jobs[0].scenario, self.jobs[0].cell.n
-        seed = data_seed(self.seed, first, n, self.replicates[row])
-        rng = generator(seed)
-        X = first.sample_predictors(n, rng)
-        X.flags.writeable = False
+    def fits(self) -> Iterator["Chunk"]:
+        """Split into single fits, or on the reduced sampler into single methods."""
+        for cell, wanted in self.wanted.items():
+            for part in [wanted] if self.group.sampler == "reduced" else wanted[:, None]:
+                yield replace(self, wanted={cell: part})
+
+    def _generators(self, job: Job) -> list[Any]:
+        """Find them again, since a worker has its own copies."""
+        subject = job.method, self.group.metrics
+        return Fingerprint(subject).generators if job.holds_generators else []
+
+    def _run_full(self, results: dict[int, Scores], held: dict[int, list[Any]]) -> None:
+        rows: dict[int, list[Row]] = {cell: [] for cell in results}
+        wanted = {cell: set(replicates.tolist()) for cell, replicates in self.wanted.items()}
+        for replicate in sorted(set().union(*wanted.values())):
+            jobs = {cell: self.group.jobs[cell] for cell in results if replicate in wanted[cell]}
+            draws = self._draws([job.scenario for job in jobs.values()], replicate)
+            shared: dict[str, Any] = {}
+            for cell, job in jobs.items():
+                try:
+                    row = self._score(job, draws[job.scenario], shared, held[cell], results[cell])
+                except Exception as error:
+                    row, results[cell].errors[replicate] = {}, self._describe(error)
+                rows[cell].append(row)
+        for cell, found in rows.items():
+            for name in dict.fromkeys(name for row in found for name in row):
+                values = [row.get(name, np.nan) for row in found]
+                results[cell].columns[name] = np.array(values, dtype=float)
+
+    def _draws(self, scenarios: list[Scenario], replicate: int) -> dict[Scenario, Draw]:
+        """Draw X once and y for each scenario, just as ``scenario.draw`` would."""
+        seed = data_seed(self.group.seed, scenarios[0], self.group.n, replicate)
+        rng, draws = generator(seed), {}
+        models = {scenario: scenario.realise(rng) for scenario in dict.fromkeys(scenarios)}
+        X = models[scenarios[0]].sample_predictors(self.group.n, rng)
         after_x = rng.bit_generator.state
-        outcomes: dict[int, Array] = {}
-        whitener, whitening_time = None, 0.0
-        for job, result in zip(self.jobs, results, strict=True):
-            scenario, method = job.scenario, job.method
-            if job.cell.scenario not in outcomes:
-                rng.bit_generator.state = after_x
-                outcomes[job.cell.scenario] = scenario.respond(scenario.index(X), rng)
-            y, scores = outcomes[job.cell.scenario].copy(), result.scores[row]
-            with self._recording_errors(result, row):
-                if isinstance(method, Oracle):
-                    if method.sliced and whitener is None:
-                        whitener, whitening_time = _timed_whitener(X)
-                    start = time.perf_counter()
-                    scores[0] = method.succeeds(scenario, X, y, whitener)
-                    scores[-1] = time.perf_counter() - start + method.sliced * whitening_time
-                else:
-                    own, start = X.copy(), time.perf_counter()
-                    answer = fit(method, own, y, seed)
-                    scores[-1] = time.perf_counter() - start
-                    scores[:-1] = score(answer, scenario)
+        for scenario, model in models.items():
+            rng.bit_generator.state = after_x
+            y = model.respond(model.index(X), rng)
+            X.flags.writeable = y.flags.writeable = False
+            draws[scenario] = Draw(X, y, model, seed)
+        return draws
 
-    def _run_reduced(self, results: list[Scores]) -> None:
-        scenario, n = self.jobs[0].scenario, self.jobs[0].cell.n
-        sampler, done = ReducedSampler(scenario, n), 0
-        seed = stream_seed(self.seed, scenario, n, self.replicates.start)
-        for batch in sampler.batches(len(self.replicates), seed):
-            rows = slice(done, done := done + len(batch.y))
-            for job, result in zip(self.jobs, results, strict=True):
-                start, y = time.perf_counter(), batch.y
-                if job.method.transform is not None:
-                    y = np.zeros_like(y)  # a zero outcome, left by an error, never succeeds
-                    for i, values in enumerate(batch.y):
-                        with self._recording_errors(result, rows.start + i):
-                            y[i] = apply_transform(job.method.transform, None, values)
-                low, high = sampler.intervals(batch, y, **job.method.rules(scenario)).T
-                result.scores[rows, 0] = low < high
-                result.scores[rows, -1] = (time.perf_counter() - start) / len(y)
+    def _score(
+        self, job: Job, draw: Draw, shared: dict[str, Any], held: list[Any], result: Scores
+    ) -> Row:
+        if job.method.random:
+            reseed(draw.seed, 1, held)
+        row, numbers, answer = job.method.attempt(draw, shared)
+        for name, metric in self.group.metrics.items() if answer is not None else ():
+            reseed(draw.seed, 2, held)
+            try:
+                value = metric(answer, replace(draw))  # a new Draw, so that its rng starts afresh
+                row[name] = np.nan if value is None else np.asarray(value, dtype=float).item()
+            except Exception as error:
+                result.complaints.setdefault(name, self._describe(error))
+        if self.sketched:
+            metrics = [value for name, value in row.items() if name != "seconds"]
+            row["sketch"] = sketch(draw.X, draw.y, numbers, *metrics)
+        return row
 
-    @contextmanager
-    def _recording_errors(self, result: Scores, row: int) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            if self.replicates[row] == self.strict:
-                raise
-            result.scores[row, 0] = 0.0
-            result.errors[self.replicates[row]] = f"{type(error).__name__}: {error}"
+    def _run_reduced(self, results: dict[int, Scores]) -> None:
+        group, wanted, first = self.group, self.wanted, self.start
+        sampler, seed = group.reduced, stream_seed(group.seed, group.scenario, group.n, first)
+        for result in results.values():
+            names = ["success", "seconds"] + ["sketch"] * self.sketched
+            result.columns = {name: np.empty(len(result.replicates)) for name in names}
+        count = max(int(each[-1]) for each in wanted.values()) + 1 - first
+        for batch in sampler.batches(count, seed):
+            for cell, result in results.items():
+                here = slice(*wanted[cell].searchsorted([first, first + len(batch.y)]))
+                if not len(rows := wanted[cell][here] - first):
+                    continue
+                start = time.perf_counter()
+                ends, errors = group.jobs[cell].method.intervals(sampler, batch, rows)
+                result.columns["success"][here] = ends[:, 0] < ends[:, 1]
+                result.columns["seconds"][here] = (time.perf_counter() - start) / len(rows)
+                for row, error in errors.items():
+                    result.errors[first + row] = self._describe(error)
+                if self.sketched:
+                    result.columns["sketch"][here] = list(map(sketch, batch.y[rows], ends))
+            first += len(batch.y)
 
-
-def split(scenario: Scenario, n: int, sampler: str, replicates: int) -> list[range]:
-    """Cut the replicates into chunks whose boundaries depend on the cell alone."""
-    if sampler == "reduced":
-        size = min(1000, 10**8 // (n + 2 * scenario.p + scenario.s**2))
-    else:
-        size = min(10, 2 * 10**7 // (n * scenario.p))
-    size = max(1, size)
-    return [range(start, min(start + size, replicates)) for start in range(0, replicates, size)]
-
-
-def data_seed(seed: int, scenario: Scenario, n: int, replicate: int) -> int:
-    """Return the seed with which ``scenario.sample(n, seed)`` draws this full replicate."""
-    return _hash(seed, scenario.design.name, scenario.p, n, replicate)
-
-
-def stream_seed(seed: int, scenario: Scenario, n: int, start: int) -> int:
-    """Return the seed of a reduced chunk; a link is known by its values, since names repeat."""
-    link = [f"{value:.6g}" for value in scenario.signal(np.linspace(-3, 3, 8))]
-    outcome = link, scenario.noise.name, scenario.binary
-    return _hash(seed, scenario.design.name, scenario.p, scenario.s, outcome, n, start)
-
-
-def _timed_whitener(X: Array) -> tuple[whitening.Whitener, float]:
-    start = time.perf_counter()
-    return whitening.sample_whitener(Columns(X)), time.perf_counter() - start
-
-
-def _hash(*parts: Any) -> int:
-    """Hash to 48 bits, which a float column of a table holds exactly."""
-    return int.from_bytes(hashlib.sha256(repr(parts).encode()).digest()[:6])
+    def _describe(self, error: Exception) -> str:
+        if self.strict or isinstance(error, AmbiguousAnswerError):
+            raise error
+        return f"{type(error).__name__}: {error}"
 
 
 @lru_cache(maxsize=1)

@@ -1,15 +1,18 @@
-"""A digest of everything that an object's behaviour depends on, the same in every process.
+"""A digest of the code and data that an object's behaviour depends on, the same in every process.
 
-Installed code is known by name, since `environment` covers its version. A user's code is followed
-through its bytecode, defaults, closures, globals, imports and class bodies. Other objects are
-taken apart as pickle would take them apart.
+Installed code is known by its name and version. A user's code is followed through its bytecode,
+defaults, closures, globals, imports and class bodies. Other objects are taken apart as pickle
+would take them apart. What code reads while it runs cannot all be seen here; see `reuse`.
 """
 
 import contextlib
 import copyreg
 import dis
 import hashlib
+import importlib.metadata
+import os
 import random
+import re
 import site
 import sys
 import sysconfig
@@ -21,6 +24,8 @@ from typing import Any
 
 import numpy as np
 
+from ..models.randomness import GENERATOR_TYPES, GLOBAL_GENERATORS
+
 _PACKAGE = Path(__file__).resolve().parents[1]
 _LIBRARIES = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
 _ATOMS = (type(None), type(...), bool, int, float, complex, str, bytes, object)
@@ -28,42 +33,46 @@ _BOOKKEEPING = {
     *("__builtins__", "__cached__", "__loader__", "__spec__", "__warningregistry__"),
     *("__dict__", "__weakref__", "__slotnames__", "__firstlineno__", "_abc_impl"),
 }
-_GLOBAL_GENERATORS = [module.random.__self__ for module in (np.random, random)]
+_KNOWN = {"simsupport", "numpy", "scipy", "numba", "sklearn", *sys.stdlib_module_names}
+_SCRIPTS = (".R", ".r", ".py", ".jl", ".m", ".sh", ".stan")
 
 
-def _digest_files(paths: Any) -> str:
+def digest_files(paths: Any) -> str:
+    """Digest the contents of some files."""
     return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths))).hexdigest()
 
 
-SOURCE = _digest_files(_PACKAGE.rglob("*.py"))  # read now, while the files are what was imported
+SOURCE = digest_files(_PACKAGE.rglob("*.py"))  # read now, while the files are what was imported
 
 
-@cache
-def environment() -> str:
-    """Digest this package's source, Python's version and the build of every installed package."""
-    folders = {Path(entry).resolve() for entry in sys.path if Path(entry).is_dir()}
-    installed = sorted(path for folder in folders for path in folder.glob("*.*-info"))
-    names = [path.name for path in installed if path.suffix == ".dist-info" or _is_library(path)]
-    records = _digest_files(record for path in installed for record in path.glob("RECORD"))
-    return hashlib.sha256(repr((SOURCE, sys.version, names, records)).encode()).hexdigest()
+class Fingerprint:
+    """An object's digest, and what was met on the way to it.
 
+    Attributes
+    ----------
+    digest : str
+        The digest. It leaves out the state of generators, which a study sets for each replicate.
+    hidden : str or None
+        Why the digest cannot be trusted, if it met something like an open file.
+    foreign : bool
+        Whether it met code beyond Python, this package and the libraries that this stands on.
+    generators : list
+        The random generators that it met, other than the global ones.
+    modules : set
+        The user's own modules that it met, if they are written in Python.
+    """
 
-class Fingerprints:
-    """Digests objects, and notes the user's modules that it meets on the way."""
-
-    def __init__(self) -> None:
-        self.modules: set[types.ModuleType] = set()  # those written in Python
-
-    def __call__(self, value: Any) -> str:
-        """Return the digest, or raise what pickle would for an object that hides its state."""
-        return self._digest(value, {}, 0).hex()
-
-    def sources(self) -> str:
-        """Digest the files of the user's modules met so far."""
-        return _digest_files(file for module in self.modules if (file := _file(module)))
+    def __init__(self, value: Any) -> None:
+        self.hidden: str | None = None
+        self.foreign = False
+        self.generators: list[Any] = []
+        self.modules: set[types.ModuleType] = set()
+        self.digest = self._digest(value, {}, 0).hex()
 
     def _digest(self, value: Any, seen: dict[int, tuple[Any, bytes]], depth: int) -> bytes:
         kind = type(value)
+        if (kind is str or isinstance(value, Path)) and _is_script(str(value)):
+            return digest_files([Path(value)]).encode()
         if kind in _ATOMS:
             return hashlib.sha256(b"object" if kind is object else repr(value).encode()).digest()
         if id(value) in seen:
@@ -75,7 +84,10 @@ class Fingerprints:
             data = np.ascontiguousarray(value).reshape(-1).view(np.uint8)
             parts = [repr((value.dtype, value.shape)).encode(), hashlib.sha256(data.data).digest()]
         else:
-            parts = [self._digest(part, seen, depth + 1) for part in self._parts(value)]
+            try:
+                parts = [self._digest(part, seen, depth + 1) for part in self._parts(value)]
+            except Exception as error:  # an object may refuse to be taken apart in any way it likes
+                self.hidden, parts = str(error), []
         digest = hashlib.sha256(b"".join([kind.__name__.encode(), *parts])).digest()
         seen[id(value)] = value, digest
         return digest
@@ -93,12 +105,12 @@ class Fingerprints:
             return self._function(value)
         if isinstance(value, types.ModuleType):
             if self._is_installed(value.__name__):
-                return [value.__name__]
-            files = [file] if (file := _file(value)) else []
-            return [_digest_files(files), None if _is_compiled(value) else members(value)]
+                return [value.__name__, _release(value.__name__)]
+            files = [file] if (file := module_file(value)) else []
+            return [digest_files(files), None if _is_compiled(value) else members(value)]
         if isinstance(value, type):
             if self._is_installed(value.__module__) and _is_importable(value):
-                return [value.__module__, value.__qualname__]
+                return [value.__module__, value.__qualname__, _release(value.__module__)]
             return [value.__name__, value.__bases__, members(value)]
         if isinstance(value, property):
             return [value.fget, value.fset]
@@ -106,8 +118,10 @@ class Fingerprints:
             return [value.__func__]
         if isinstance(value, cached_property):
             return [value.func]
-        if any(value is generator for generator in _GLOBAL_GENERATORS):
-            return []  # these are seeded for every replicate
+        if isinstance(value, GENERATOR_TYPES) and not isinstance(value, random.SystemRandom):
+            if not any(value is known for known in (*GLOBAL_GENERATORS, *self.generators)):
+                self.generators.append(value)
+            return []
         if type(value).__module__.startswith("numba.") and hasattr(value, "py_func"):
             return [value.py_func, repr(value.targetoptions)]
         reduce = copyreg.dispatch_table.get(type(value))
@@ -121,45 +135,72 @@ class Fingerprints:
         home = function.__globals__.get("__name__", "")
         installed = self._is_installed(home)
         if installed and _is_importable(function) and self._is_installed(function.__module__):
-            return [function.__module__, function.__qualname__]
+            return [function.__module__, function.__qualname__, _release(function.__module__)]
         parts = [function.__code__, function.__defaults__, function.__kwdefaults__, vars(function)]
         for cell in function.__closure__ or ():
             with contextlib.suppress(ValueError):  # not assigned yet
                 parts.append(cell.cell_contents)
         return [
             *parts,
-            home if installed else list(_reached(function.__code__, function.__globals__)),
+            home if installed else list(self._reached(function.__code__, function.__globals__)),
         ]
 
     def _is_installed(self, name: str) -> bool:
-        if name.partition(".")[0] in sys.builtin_module_names:
+        package, module = name.partition(".")[0], sys.modules.get(name)
+        self.foreign |= package not in _KNOWN
+        if package in sys.builtin_module_names:
             return True
-        module = sys.modules.get(name)
         if module is None or name in ("__main__", "__mp_main__"):
             return False
-        places = [_file(module)] if _file(module) else map(Path, vars(module).get("__path__", ()))
+        places = (
+            [module_file(module)]
+            if module_file(module)
+            else map(Path, vars(module).get("__path__", ()))
+        )
         if any(_is_library(place) for place in places):
             return True
+        self.foreign = True
         if not _is_compiled(module):
             self.modules.add(module)
         return False
 
+    def _reached(self, code: types.CodeType, namespace: dict[str, Any]) -> Iterator[Any]:
+        """Yield the globals, modules and settings that the code reads, or names in a query."""
+        steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+        for i, step in enumerate(steps):
+            if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval in namespace:
+                yield step.argval, namespace[step.argval]
+            elif step.opname == "LOAD_GLOBAL" and step.argval in ("eval", "exec", "globals"):
+                self.hidden = f"{code.co_name} calls {step.argval}()"
+            elif step.opname == "IMPORT_NAME":
+                level, names = steps[i - 2].argval, steps[i - 1].argval
+                with contextlib.suppress(ImportError):
+                    yield __import__(step.argval, namespace, None, names, level)
+            elif step.opname == "LOAD_CONST" and isinstance(text := step.argval, str):
+                named = re.findall(r"\w+" if "~" in text else r"(?<=@)\w+", text)
+                yield [(name, namespace[name]) for name in named if name in namespace]
+                if {"environ", "getenv"} & set(code.co_names):
+                    yield os.environ.get(text)
+        if "argv" in code.co_names:
+            yield sys.argv[1:]
+        for constant in code.co_consts:
+            if isinstance(constant, types.CodeType):
+                yield from self._reached(constant, namespace)
 
-def _reached(code: types.CodeType, namespace: dict[str, Any]) -> Iterator[Any]:
-    """Yield the globals that the code reads and the modules that it imports."""
-    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
-    for i, step in enumerate(steps):
-        if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval in namespace:
-            yield step.argval, namespace[step.argval]
-        elif step.opname == "LOAD_GLOBAL" and step.argval in ("eval", "exec", "globals"):
-            raise TypeError(f"{code.co_name} calls {step.argval}()")
-        elif step.opname == "IMPORT_NAME":
-            level, names = steps[i - 2].argval, steps[i - 1].argval
-            with contextlib.suppress(ImportError):
-                yield __import__(step.argval, namespace, None, names, level)
-    for constant in code.co_consts:
-        if isinstance(constant, types.CodeType):
-            yield from _reached(constant, namespace)
+
+def _is_script(text: str) -> bool:
+    return text.endswith(_SCRIPTS) and os.path.isfile(text)
+
+
+@cache
+def _release(module: str) -> str:
+    """Return the version of an installed module; those in `_KNOWN` are in every cache key."""
+    if (package := module.partition(".")[0]) in _KNOWN:
+        return ""
+    try:
+        return importlib.metadata.version(package)
+    except importlib.metadata.PackageNotFoundError:  # it is installed under another name
+        return str(getattr(sys.modules.get(package), "__version__", ""))
 
 
 def members(holder: Any) -> list[tuple[str, Any]]:
@@ -180,10 +221,11 @@ def _is_importable(value: Any) -> bool:
 
 
 def _is_compiled(module: types.ModuleType) -> bool:
-    return (file := _file(module)) is not None and file.suffix != ".py"
+    return (file := module_file(module)) is not None and file.suffix != ".py"
 
 
-def _file(module: types.ModuleType) -> Any:
+def module_file(module: types.ModuleType) -> Any:
+    """Return the file of a module, or None."""
     name = vars(module).get("__file__")
     return Path(name) if name and Path(name).is_file() else None
 

@@ -1,24 +1,32 @@
 """Methods tuned with knowledge of the truth, scored as the paper scores them."""
 
 import inspect
+import time
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
+import numpy as np
+
 from ..estimators.transforms import apply_transform, takes_predictors
 from ..models.constants import TRANSFORMS, population_transform
-from ..models.scenario import Scenario
+from ..models.randomness import borrowed, generator
+from ..models.reduced import Batch, ReducedSampler
+from ..models.scenario import Draw, Scenario
 from ..paths.interval import solve_interval
-from ..precision.whitening import Whitener
+from ..precision import whitening
+from ..precision.clime import require_clime_memory
 from ..table import Array, check_choice
 from ..table.columns import Columns
+from .methods import Attempt, Method
 
 
 @dataclass(frozen=True)
-class Oracle:
+class Oracle(Method):
     """A path method that succeeds when some λ gives the true signed support.
 
     Start from `oracle_lasso` or `oracle_ssir`, vary it with `using`, and pass it to `compare`.
-    The LASSO is that of the paper's (1.2), so columns are not standardised.
+    The LASSO is that of the paper's (1.2), so columns are not standardised. It makes no single
+    selection, so it has only success and seconds; ``oracle(lasso_path)`` has every metric.
 
     Attributes
     ----------
@@ -57,9 +65,13 @@ class Oracle:
         if self.transform is not None and not callable(self.transform):
             check_choice(self.transform, "A transform that is not a function", TRANSFORMS)
         if self.options:
-            known = {name for f in _path_functions() for name in inspect.signature(f).parameters}
+            functions = _path_functions()[: 1 + (self.penalty != "lasso")]
+            known = {name for f in functions for name in inspect.signature(f).parameters}
             if unknown := set(self.options) - (known - {"X", "y", "fit_intercept"}):
-                raise ValueError(f"{min(unknown)!r} is not an option of an oracle or of its path.")
+                raise ValueError(
+                    f"{min(unknown)!r} is not an option of an oracle or of its path, "
+                    f"with penalty={self.penalty!r}."
+                )
 
     def __repr__(self) -> str:
         own = {f.name: f.default for f in fields(self) if f.name not in ("sliced", "options")}
@@ -86,51 +98,89 @@ class Oracle:
         return not (self.grid or self.options or self.penalty != "lasso")
 
     @property
+    def random(self) -> bool:
+        """Whether it may draw from a generator, which only a transform can."""
+        return self.transform is not None
+
+    @property
     def reducible(self) -> bool:
         """Whether the reduced sampler can stand in for X."""
-        return self.exact and not self.sliced and not _reads_x(self.transform)
+        return self.exact and not self.sliced and _is_function_of_y(self.transform)
 
     def resolve(self, scenario: Scenario) -> "Oracle":
-        """Return this oracle with whatever depends on the scenario filled in."""
+        """Fill in whatever depends on the scenario, and refuse what would fail in every fit."""
         transform, intercept = self.transform, self.intercept
         if isinstance(transform, str):
             transform = population_transform(scenario, transform)
         if intercept is None:
-            logistic = self.options.get("family") == "binomial"
-            intercept = self.sliced or logistic or scenario.design.mean != 0
+            linear = self.options.get("family", "gaussian") == "gaussian"
+            intercept = self.sliced or not linear or bool(np.any(scenario.design.mean))
+        if self.sliced:
+            require_clime_memory(scenario.p, 4)
+        if single := {name: value for name, value in self.options.items() if np.isscalar(value)}:
+            toy = replace(self, options=single, intercept=intercept)
+            toy._path(generator(0).standard_normal((40, 2)), np.arange(40.0) % 2)
         return replace(self, transform=transform, intercept=intercept)
 
-    def rules(self, scenario: Scenario) -> dict[str, bool]:
-        """Return the interval's settings for a resolved oracle.
-
-        The global sign belongs to c0, which a transform or slicing may reverse and which may be
-        zero. In those cases both orientations count.
-        """
-        free = self.sliced or self.transform is not None or not scenario.oriented
-        return {"intercept": bool(self.intercept), "either_sign": free}
-
-    def succeeds(self, scenario: Scenario, X: Array, y: Array, whitener: Whitener | None) -> bool:
-        """Score a resolved oracle on full data."""
-        y = apply_transform(self.transform, X, y)
+    def attempt(self, draw: Draw, shared: dict[str, Any]) -> Attempt:
+        """Score a resolved oracle on full data. Its time includes the whitener that it shares."""
+        X, signs, start = draw.X, draw.signs, time.perf_counter()
+        y = apply_transform(self.transform, X, draw.y)
         if self.sliced:
             from ..estimators.sir.slicing import slice_scores  # brings in scikit-learn
 
-            columns = Columns(X)
-            X, y = columns.take(columns.index), slice_scores(columns, y, whitener)
-        signs, rules = scenario.signs, self.rules(scenario)
+            if "whitener" in shared:
+                start -= shared["whitener"][-1]
+            else:
+                begun, columns = time.perf_counter(), Columns(X)
+                parts = columns, columns.take(columns.index), whitening.sample_whitener(columns)
+                shared["whitener"] = *parts, time.perf_counter() - begun
+            columns, X, whitener, _ = shared["whitener"]
+            y = slice_scores(columns, y, whitener)
         if self.exact:
-            return solve_interval(X, y, signs, **rules) is not None
-        lasso_path, concave_path = _path_functions()
-        options = {"standardize": False, "fit_intercept": rules["intercept"]} | self.options
-        if self.penalty == "lasso":
-            path = lasso_path(X, y, **options)
+            found = solve_interval(X, y, signs, intercept=bool(self.intercept), either_sign=True)
+            success = found is not None
         else:
-            path = concave_path(X, y, penalty=self.penalty, **options)
-        return bool(path.contains(signs) or (rules["either_sign"] and path.contains(-signs)))
+            path = self._path(X, y)
+            success = bool(path.contains(signs) or path.contains(-signs))
+        return Attempt({"success": success, "seconds": time.perf_counter() - start}, y)
+
+    def intervals(
+        self, sampler: ReducedSampler, batch: Batch, rows: Array
+    ) -> tuple[Array, dict[int, Exception]]:
+        """Return the recovery interval of some rows of a batch, and the errors of any of them."""
+        y, errors = batch.y, {}
+        if self.transform is not None:
+            y = np.zeros_like(y)
+            for row in rows.tolist():
+                try:
+                    y[row] = apply_transform(self.transform, None, batch.y[row])
+                except Exception as error:
+                    errors[row] = error
+        found = sampler.intervals(batch, y, intercept=bool(self.intercept), either_sign=True)
+        return found[rows], errors
+
+    def _path(self, X: Array, y: Array) -> Any:
+        lasso_path, concave_path = _path_functions()
+        options = {"standardize": False, "fit_intercept": bool(self.intercept)} | self.options
+        if self.penalty == "lasso":
+            return lasso_path(X, y, **options)
+        return concave_path(X, y, penalty=self.penalty, **options)
 
 
-def _reads_x(transform: Any) -> bool:
-    return callable(transform) and takes_predictors(transform)
+def _is_function_of_y(transform: Any) -> bool:
+    """Tell whether a transform neither reads X nor, on two tries, draws random numbers."""
+    if not callable(transform):
+        return True
+    if takes_predictors(transform):
+        return False
+    y = np.linspace(0.1, 0.9, 64)
+    with borrowed(), np.errstate(all="ignore"):
+        try:
+            first, again = (apply_transform(transform, None, y) for _ in range(2))
+        except Exception:  # full data is right for any transform
+            return False
+    return np.array_equal(first, again)
 
 
 def _path_functions() -> tuple[Any, Any]:

@@ -47,7 +47,8 @@ def required_sample_size(
     success : float, default 0.9
         The probability of exact signed recovery to reach.
     method : Oracle, estimator or function, default oracle_lasso
-        As in `compare`. To plan a real study, pass the selector you will use.
+        As in `compare`. To plan a real study, pass the selector you will use. One that gives
+        no signs is held to the unsigned support.
     replicates : int, default 1000
         Data sets at each size tried.
     max_n : int, optional
@@ -83,7 +84,13 @@ def required_sample_size(
         study = compare({"method": method}, scenario, None, replicates, seed, n_jobs, **options)
         if len(study.failures) == replicates:
             study.replay()
-        return study.table.iloc[0]
+        row = study.table.iloc[0]
+        if np.isnan(row.support) and np.isnan(row.success):
+            raise ValueError("The method makes no selection. Pass it as oracle(method).")
+        names = ["success", "ci_low", "ci_high"]
+        if np.isnan(row.success):
+            return row[["support", "support_low", "support_high"]].set_axis(names)
+        return row[names]
 
     def reach(column: str) -> float:
         last, low = len(sizes) - 1, 0

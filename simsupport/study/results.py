@@ -1,24 +1,28 @@
-"""What a comparison returns: tables, paired differences and transition points."""
+"""What a comparison returns: tables, paired differences, figures, and a file to keep."""
 
+import os
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from ..models.scenario import Scenario
-from ..plotting.studies import plot_table
-from ..table import Array, check_count, check_number
-from .cache import versions
-from .chunks import Cell, Chunk, Job, Scores, data_seed, split, stream_seed
-from .oracles import Oracle
-from .scoring import METRICS
-from .summaries import crossing, paired_interval, wilson
+from ..plotting.studies import Axis, plot_panels
+from ..table import Array, check_choice, check_count, check_number
+from . import ledger as ledgers
+from . import storage, tables
+from .chunks import Chunk, Group, Job
+from .labels import MODEL, interval_columns, label_cells, parameters, phrases, signature, telling
+from .ledger import Cell, Ledger
+from .methods import as_method
+from .scoring import CURVE, METRICS, Metric
+from .seeds import chunk_size
+from .summaries import crossing, mean_difference, paired_interval, summarise
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-_CURVE = ["method", "oracle", "scenario", "link", "design", "noise", "p", "s"]
 
 
 class Study:
@@ -27,71 +31,90 @@ class Study:
     Attributes
     ----------
     methods : dict
-        The methods, by name.
+        The methods, by name. Each is None in a study that was loaded.
     scenarios : list of Scenario
-        The column ``scenario`` of every table is a position in this list.
-    seed : int
-        The seed of the study.
+        The column ``scenario`` of every table is a position in this list. Each is None in a
+        study that was loaded.
+    seed : int, or list of int
+        The seed of the study, or those of the studies merged into it.
     versions : dict
         The versions of this package, its source, Python and the numerical libraries.
     """
 
-    def __init__(
-        self,
-        methods: dict[str, Any],
-        scenarios: list[Scenario],
-        seed: int,
-        results: dict[Cell, Scores],
-    ) -> None:
-        self.methods, self.scenarios, self.seed = methods, scenarios, seed
-        self.versions = dict(versions())
-        self._cells = list(results)
-        self._errors = [result.errors for result in results.values()]
-        self._scores = np.array([result.scores for result in results.values()])
-        self._replicates = self._scores.shape[1]
+    def __init__(self, ledger: Ledger, methods: dict[str, Any], scenarios: list[Any]) -> None:
+        self._ledger, self.scenarios, self.versions = ledger, scenarios, ledger.versions
+        self.methods = {name: methods.get(name) for name in ledger.methods}
+        seeds = sorted({block.seed for block in ledger.blocks})
+        self.seed: Any = seeds if len(seeds) > 1 else seeds[0]
+        self._metrics = METRICS | {name: Metric(name) for name in ledger.metrics}
 
     def __repr__(self) -> str:
+        counts = ", ".join(map(str, self.table.replicates.unique()))
         rows = self._brief().to_string(index=False, max_rows=60)
-        return f"Study(seed={self.seed}, replicates={self._replicates})\n{rows}"
+        return f"Study(seed={self.seed}, replicates={counts})\n{rows}\n{self._caution()}".rstrip()
 
     def _repr_html_(self) -> str:
-        return self._brief().to_html(index=False, max_rows=60)
+        return f"{self._brief().to_html(index=False, max_rows=60)}<p>{self._caution()}</p>"
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        """A row per method, scenario and sample size.
+        """A row per method, scenario and sample size, with the mean and interval of each metric.
 
-        ``success`` is the rate of exact signed recovery, between ``ci_low`` and ``ci_high``
-        (Wilson). ``true_positives``, ``false_positives``, ``fdr``, ``direction_error`` (the
-        distance between unit vectors) and ``seconds`` are means. An oracle makes no single
-        selection, so it has only success and seconds. ``failures`` counts the fits that raised,
-        which count as misses and are left out of the other means.
+        ``success`` is the rate of exact signed recovery, between ``ci_low`` and ``ci_high``. Any
+        other metric ``m`` is between ``m_low`` and ``m_high``. A metric that a method's answers
+        cannot support is NaN. ``failures`` counts the fits that raised, which are misses for
+        ``success`` and ``support`` and are left out of the other means. Rows with the same
+        ``draws`` share random numbers, so they must not be pooled as if independent.
         """
-        totals, known = np.nansum(self._scores, axis=1), np.isfinite(self._scores).sum(axis=1)
-        success, *others = (totals / np.where(known, known, np.nan)).T
-        low, high = wilson(totals[:, 0], self._replicates)
-        columns = {"replicates": self._replicates, "success": success, "ci_low": low}
-        columns |= {"ci_high": high, **dict(zip(METRICS[1:], others, strict=True))}
-        columns["failures"] = [len(errors) for errors in self._errors]
-        return self._frame(self._labels() | columns)
+        ledger = self._ledger
+        columns: dict[str, Any] = {"replicates": np.diff(ledger.cell_edges)}
+        for name in self._metrics:
+            columns |= zip((name, *interval_columns(name)), self._summary(name), strict=True)
+        errors = [len(block.errors) for block in ledger.blocks]
+        columns["failures"] = [sum(errors[i] for i in blocks) for blocks in ledger.cells.values()]
+        return self._stamp(pd.concat([self._labels, pd.DataFrame(columns)], axis=1))
 
     @cached_property
     def rows(self) -> pd.DataFrame:
-        """A row per replicate. On full data, ``scenario.sample(n, seed)`` draws it again."""
-        count = self._replicates
-        columns: dict[str, Any] = {k: np.repeat(v, count) for k, v in self._labels().items()}
-        columns["replicate"] = np.tile(np.arange(count), len(self._cells))
-        columns["seed"] = np.concatenate([self._seeds(cell) for cell in self._cells])
-        columns |= zip(METRICS, self._scores.reshape(-1, len(METRICS)).T, strict=True)
-        return self._frame(columns).astype({"success": bool})
+        """A row per replicate. On full data, ``scenario.draw(n, seed)`` draws it again.
+
+        It leaves out the metrics that no method has, and the parameters that never vary.
+        """
+        ledger, labels = self._ledger, self._labels
+        counts = np.diff(ledger.cell_edges)
+        constant = [name for name in parameters(ledger.scenarios) if self._is_constant(name)]
+        columns = {k: _repeat(values, counts) for k, values in labels.items() if k not in constant}
+        columns["replicate"] = np.concatenate([np.arange(k, dtype=np.int32) for k in counts])
+        for name in ("seed", *self._metrics):
+            if (values := ledger.columns.get(name)) is not None:
+                flag = name in ("success", "support") and not np.isnan(values).any()
+                columns[name] = values.astype(bool) if flag else values
+        return self._stamp(pd.DataFrame(columns, copy=False))
+
+    @cached_property
+    def curves(self) -> pd.DataFrame:
+        """True against false positives, for the methods that give a path or a ranking.
+
+        ``true_positives`` is the mean of the most that any of a replicate's selections reaches
+        with at most ``false_positives``, between ``ci_low`` and ``ci_high``.
+        """
+        nulls, parts, before = self._labels.p - self._labels.s, [], -1
+        for name, allowed in CURVE.items():
+            mean, low, high = self._summary(name)
+            part = self._labels.assign(false_positives=nulls.clip(upper=allowed))
+            part = part.assign(true_positives=mean, ci_low=low, ci_high=np.minimum(high, part.s))
+            parts.append(part[~np.isnan(mean) & (before < nulls)])
+            before = allowed
+        return self._stamp(pd.concat(parts).sort_index(kind="stable").reset_index(drop=True))
 
     @cached_property
     def failures(self) -> pd.DataFrame:
-        """A row per fit that raised, with its seed and its error. See `replay`."""
-        records = []
-        for cell, errors in zip(self._cells, self._errors, strict=True):
-            seeds = self._seeds(cell) if errors else []
-            records += [(*cell, i, seeds[i], errors[i]) for i in sorted(errors)]
+        """A row per fit that raised or killed its worker, with its seed and error. See `replay`."""
+        ledger, records = self._ledger, []
+        for position, i in self._failed():
+            cell, _, _, errors = ledger.blocks[position]
+            replicate = ledger.edges[position] - ledger.edges[ledger.cells[cell][0]] + i
+            records.append((*cell, replicate, ledger.values("seed", position)[i], errors[i]))
         return pd.DataFrame(records, columns=[*Cell._fields, "replicate", "seed", "error"])
 
     def replay(self, failure: int = 0) -> None:
@@ -102,121 +125,303 @@ class Study:
         failure : int, default 0
             A row of `failures`.
         """
-        if check_count(failure, "failure", 0) >= len(self.failures):
-            raise ValueError(f"There is no failure {failure}: the study has {len(self.failures)}.")
-        name, i, n, n_ps, sampler, replicate = self.failures.iloc[failure].tolist()[:6]
-        cell, scenario = Cell(name, int(i), int(n), n_ps, sampler), self.scenarios[i]
-        method, replicate = self.methods[name], int(replicate)
-        job = Job(
-            cell, scenario, method.resolve(scenario) if isinstance(method, Oracle) else method
-        )
-        start = split(scenario, cell.n, sampler, replicate + 1)[-1].start
-        span = range(start if sampler == "reduced" else replicate, replicate + 1)
-        Chunk([job], span, self.seed, strict=replicate).run()
+        if check_count(failure, "failure", 0) >= len(failed := self._failed()):
+            raise ValueError(f"There is no failure {failure}: the study has {len(failed)}.")
+        position, replicate = failed[failure]
+        (name, i, n, _, sampler), seed, *_ = self._ledger.blocks[position]
+        if self.methods[name] is None or (scenario := self.scenarios[i]) is None:
+            raise ValueError("A saved study holds no code. Use scenario.sample(n, seed) instead.")
+        job = Job(scenario, as_method(self.methods[name], name).resolve(scenario), True)
+        start = replicate - replicate % chunk_size(scenario, n, sampler)
+        group = Group({0: job}, n, sampler, seed, {})
+        Chunk(group, start, {0: np.array([replicate])}, strict=True).run()
 
-    def differences(self, baseline: str | None = None) -> pd.DataFrame:
-        """Compare each method's success with a baseline's, draw by draw.
+    def differences(self, baseline: str | None = None, metric: str = "success") -> pd.DataFrame:
+        """Compare each method with a baseline, draw by draw.
 
         Parameters
         ----------
         baseline : str, optional
             The name of a method, by default the first.
+        metric : str, default "success"
+            Any metric of the table.
 
         Returns
         -------
         DataFrame
-            ``difference`` is the method's rate less the baseline's, between ``ci_low`` and
-            ``ci_high``. ``wins`` and ``losses`` count the draws on which only one succeeded.
+            ``difference`` is the method's mean less the baseline's, between ``ci_low`` and
+            ``ci_high``, over the draws on which both have a value. ``wins`` and ``losses`` count
+            the draws on which the method's value was higher, and lower.
         """
         baseline = next(iter(self.methods)) if baseline is None else str(baseline)
         if baseline not in self.methods:
             raise ValueError(f"baseline must be one of {list(self.methods)}, not {baseline!r}.")
-        success = self._scores[:, :, 0].reshape(-1, len(self.methods), self._replicates)
-        gap = success - success[:, [list(self.methods).index(baseline)]]
-        wins, losses = (gap > 0).sum(axis=2).ravel(), (gap < 0).sum(axis=2).ravel()
-        low, high = paired_interval(wins, losses, self._replicates)
-        columns = {"baseline": baseline, "difference": (wins - losses) / self._replicates}
-        columns |= {"ci_low": low, "ci_high": high, "wins": wins, "losses": losses}
-        frame = self._frame(self._labels() | columns)
-        return frame[frame.method != baseline].reset_index(drop=True)
+        check_choice(metric, "metric", self._metrics)
+        others = [cell for cell in self._ledger.cells if cell.method != baseline]
+        found = [mean_difference(self._gaps(cell, baseline, metric)) for cell in others]
+        count, mean, low, high, wins, losses = np.reshape(found, (-1, 6)).T
+        if _is_rate(self._ledger.columns.get(metric, np.zeros(0)), metric):
+            low, high = np.where(count, paired_interval(wins, losses, count), np.nan)
+        frame = self._labels[self._labels.method != baseline].reset_index(drop=True)
+        frame = frame.assign(baseline=baseline, difference=mean, ci_low=low, ci_high=high)
+        return self._stamp(frame.assign(wins=wins.astype(int), losses=losses.astype(int)))
 
-    def transition(self, success: float = 0.5) -> pd.DataFrame:
-        """Find the sample size at which each method reaches a success rate in each scenario.
+    def transition(self, success: float = 0.5, metric: str = "success") -> pd.DataFrame:
+        """Find the sample size at which each method reaches a rate in each scenario.
 
         Parameters
         ----------
         success : float, default 0.5
             The rate to reach.
+        metric : str, default "success"
+            Or another that rises with n, such as "support" or "f1".
 
         Returns
         -------
         DataFrame
             ``n_ps``, and the same point as ``n``, interpolated on the increasing fit to the curve;
             NaN if the sizes studied do not bracket it. ``ci_low`` and ``ci_high`` are where the
-            Wilson bounds cross, in n_ps: 0 or infinite if they do not.
+            ends of the metric's interval cross, in n_ps: 0 or infinite if they do not.
         """
         success = check_number(success, "success", 0, 1)
-        records = []
-        for labels, curve in self.table.groupby(_CURVE, sort=False):
-            unit = self.scenarios[curve.scenario.iloc[0]].unit
-            n, low, high = (
-                crossing(curve.n.to_numpy(), curve[column].to_numpy(), success)
-                for column in ("success", "ci_high", "ci_low")
-            )
+        low, high = interval_columns(check_choice(metric, "metric", self._metrics))
+        firsts, points = [], []
+        for _, curve in self.table.groupby(["method", "scenario"], sort=False):
+            p, s, sizes = curve.p.iloc[0], curve.s.iloc[0], curve.n.to_numpy()
+            unit = s * np.log(p - s) if 0 < s < p - 1 else np.nan
+            n, *ends = (crossing(sizes, curve[c].to_numpy(), success) for c in (metric, high, low))
             n = n if 0 < n < np.inf else np.nan
-            records.append((*labels, n, n / unit, low / unit, high / unit))
-        return pd.DataFrame(records, columns=[*_CURVE, "n", "n_ps", "ci_low", "ci_high"])
+            firsts.append(curve.index[0])
+            points.append((n, n / unit, *np.divide(ends, unit)))
+        frame = self._labels.loc[firsts].drop(columns=["n", "n_ps", "sampler", "draws"])
+        frame[["n", "n_ps", "ci_low", "ci_high"]] = points
+        return self._stamp(frame.reset_index(drop=True))
 
-    def plot(self, kind: str | None = None, metric: str = "success", ax: Any = None) -> "Figure":
-        """Plot a metric against the sample size.
+    def plot(
+        self,
+        kind: str | None = None,
+        metric: str = "success",
+        ax: Any = None,
+        *,
+        x: str | None = None,
+    ) -> "Figure":
+        """Plot a metric, with its interval, against the sample size or any other setting.
 
-        Several methods get a panel per scenario. A single method gets a panel per model, with a
-        series for each p. Oracles are labelled as such, and dashed or hatched beside other methods.
+        Each combination of the other settings gets a panel, and each method a series. A single
+        method gets a series for each p. Oracles are labelled, and dashed or hatched beside others.
 
         Parameters
         ----------
-        kind : {"curves", "bars"}, optional
-            Phase-transition curves, or grouped bars, which are the default if each scenario has
-            one sample size. Success is drawn with its intervals.
+        kind : {"curves", "bars", "roc"}, optional
+            Bars are the default if x takes one value in each panel, or is not a number. "roc"
+            draws true against false positives: `curves`, and a point for any other method.
         metric : str, default "success"
-            Or "true_positives", "false_positives", "fdr", "direction_error" or "seconds".
+            Any metric of the table.
         ax : Axes or list of Axes, optional
             Where to draw, one per panel.
+        x : str, optional
+            "n", "n_ps", "p", "s", "noise", a design's parameter such as "rho", or anything swept.
+            The default is the sample size, as it was given. Scenarios without x are left out,
+            and a method without x is a level line.
 
         Returns
         -------
         matplotlib.figure.Figure
         """
-        if kind is None:
-            kind = "curves" if self.table.groupby("scenario").n.nunique().max() > 1 else "bars"
-        return plot_table(self.table, kind, metric, ax)
+        if kind is not None and check_choice(kind, "kind", ("curves", "bars", "roc")) == "roc":
+            return self._plot_roc(ax)
+        label, low, high, _ = self._metrics[check_choice(metric, "metric", self._metrics)]
+        table = self.table[self.table[metric].notna()]
+        if table.empty:
+            raise ValueError(
+                f"No method has {metric!r}: oracles and failed fits make no selection."
+            )
+        of_methods = parameters(self._ledger.methods.values())
+        x = self._size if x is None else "noise_sd" if x == "noise" and "noise_sd" in table else x
+        check_choice(x, "x", ["n", "n_ps", *self._settings, *of_methods])
+        swept = [name for name in of_methods if name != x]
+        table = table.assign(series=self._series(table, swept if x in of_methods else None))
+        if x not in of_methods:
+            table = table[table[x].notna()]
+        panel = self._telling(table, [x, "method"], sizes=x not in ("n", "n_ps"))
+        if len(self.methods) == 1 and (sizes := [name for name in panel if name in ("p", "s")]):
+            table = table.assign(series=phrases(table, sizes))
+            panel = [name for name in panel if name not in sizes]
+        lows, highs = (table[end] for end in interval_columns(metric))
+        points = pd.DataFrame({"x": table[x], "y": table[metric], "low": lows, "high": highs})
+        points = points.assign(panel=phrases(table, panel), **table[["series", "oracle"]])
+        if not pd.api.types.is_numeric_dtype(points.x):
+            kind = "bars"
+        kind = kind or ("curves" if points.groupby("panel").x.nunique().max() > 1 else "bars")
+        rate = metric in ("success", "support", "f1")
+        y_axis = Axis(label, (low, high) if rate else None, metric == "seconds")
+        return plot_panels(points, kind, Axis(x), y_axis, ax)
 
-    def _labels(self) -> dict[str, Any]:
-        names, positions, n, n_ps, sampler = map(list, zip(*self._cells, strict=True))
-        models = [(s.name, s.design.name, s.noise.name, s.p, s.s) for s in self.scenarios]
-        described = map(list, zip(*(models[i] for i in positions), strict=True))
-        oracle = [isinstance(self.methods[name], Oracle) for name in names]
-        labels = dict(zip(_CURVE, [names, oracle, positions, *described], strict=True))
-        return labels | {"n": n, "n_ps": n_ps, "sampler": sampler}
+    def to_latex(
+        self, metrics: str | Sequence[str] = "success", digits: int = 2, intervals: bool = True
+    ) -> str:
+        """Write a LaTeX ``tabular``, which needs the booktabs package.
 
-    def _frame(self, columns: dict[str, Any]) -> pd.DataFrame:
-        frame = pd.DataFrame(columns)
+        Parameters
+        ----------
+        metrics : str or list of str, default "success"
+            One metric gives a column to each method. Several give a row to each method.
+        digits : int, default 2
+            Decimal places.
+        intervals : bool, default True
+            Follow each mean with its interval.
+        """
+        return tables.latex(self._grid(metrics, digits, intervals))
+
+    def to_markdown(
+        self, metrics: str | Sequence[str] = "success", digits: int = 2, intervals: bool = True
+    ) -> str:
+        """Write the table of `to_latex` in Markdown, with the same parameters."""
+        return tables.markdown(self._grid(metrics, digits, intervals))
+
+    def query(self, condition: str) -> "Study":
+        """Keep the rows of `table` that meet a pandas query, such as ``"n == 200 and rho > 0"``."""
+        cells = list(self._ledger.cells.values())
+        blocks = [i for row in self.table.query(condition, level=1).index for i in cells[row]]
+        if not blocks:
+            raise ValueError(f"No row of the table meets {condition!r}.")
+        return Study(self._ledger.keep(blocks), self.methods, self.scenarios)
+
+    def merge(self, *others: "Study") -> "Study":
+        """Join studies of other methods, scenarios or sizes, or of other seeds, which are pooled.
+
+        A replicate that several of them hold counts once, and they must agree on it.
+        """
+        studies = [self, *others]
+        if not all(isinstance(study, Study) for study in studies):
+            raise ValueError("merge takes studies, as in first.merge(second, third).")
+        ledger, origins = ledgers.merge([study._signed() for study in studies])
+        methods = {k: m for study in studies for k, m in study.methods.items() if m is not None}
+        return Study(ledger, methods, [studies[number].scenarios[i] for number, i in origins])
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write every replicate to a ZIP file of JSON and plain arrays, which holds no code."""
+        storage.write(self._signed(), path)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Study":
+        """Read what `save` wrote. All but `replay` works without the methods' code."""
+        ledger = storage.read(path)
+        return cls(ledger, {}, [None] * len(ledger.scenarios))
+
+    @cached_property
+    def _labels(self) -> pd.DataFrame:
+        return label_cells(self._ledger)
+
+    @property
+    def _settings(self) -> list[str]:
+        """The columns that describe scenarios."""
+        return [*(k for k in parameters(self._ledger.scenarios) if k in self._labels), *MODEL]
+
+    @property
+    def _size(self) -> str:
+        """The column in which the sample sizes were given."""
+        n, n_ps, p, s = (self._labels[name].to_numpy() for name in ("n", "n_ps", "p", "s"))
+        derived = np.isclose(n_ps * s * np.log(np.maximum(p - s, 1)), n, 1e-12, 0)
+        return "n" if (derived | np.isnan(n_ps)).any() else "n_ps"
+
+    def _is_constant(self, name: str) -> bool:
+        return name in self._labels and self._labels[name].nunique(dropna=False) == 1
+
+    def _telling(self, table: pd.DataFrame, given: list[str], sizes: bool) -> list[str]:
+        return telling(table, given, self._settings + [self._size] * sizes)
+
+    def _series(self, table: pd.DataFrame, swept: list[str] | None = None) -> pd.Series:
+        """Name the methods for a reader, by their full names or by some of their parameters."""
+        names = table.method
+        if swept is not None:
+            names = table.base + phrases(table, swept).map(lambda words: words and f", {words}")
+        unsaid = table.oracle & ~names.str.contains("oracle", case=False)
+        return names + np.where(unsaid, " (oracle)", "")
+
+    def _plot_roc(self, ax: Any) -> "Figure":
+        curves, table = self.curves, self.table
+        single = table[~table.method.isin(curves.method) & table.true_positives.notna()]
+        single = single.assign(ci_low=single.true_positives_low, ci_high=single.true_positives_high)
+        if (points := pd.concat([curves, single], ignore_index=True)).empty:
+            raise ValueError("No method gave a path, a ranking or a selection.")
+        points["oracle"] = points.oracle & ~points.method.isin(curves.method)  # nothing is chosen
+        points["panel"] = phrases(points, self._telling(points, [], sizes=True))
+        names = {"false_positives": "x", "true_positives": "y", "ci_low": "low", "ci_high": "high"}
+        points = points.assign(series=self._series(points)).rename(columns=names)
+        axes = Axis("False positives", log=True), Axis("True positives")
+        return plot_panels(points, "curves", *axes, ax)
+
+    def _grid(self, metrics: str | Sequence[str], digits: int, intervals: bool) -> tables.Grid:
+        names = [metrics] if isinstance(metrics, str) else list(metrics) or [""]
+        names = [check_choice(name, "metric", self._metrics) for name in dict.fromkeys(names)]
+        table = self.table.assign(series=self._series(self.table))
+        settings = [*self._telling(table, [self._size, "method"], sizes=False), self._size]
+        return tables.tabulate(table, settings, names, check_count(digits, "digits", 0), intervals)
+
+    def _summary(self, name: str) -> tuple[Array, ...]:
+        if (values := self._ledger.columns.get(name)) is None:
+            return (np.full(len(self._labels), np.nan),) * 3
+        _, floor, ceiling, _ = self._metrics.get(name, METRICS["true_positives"])
+        share = 1 / (self._labels.s.to_numpy() + 1)
+        counted = name in CURVE or name in ("true_positives", "false_positives")
+        step = share if name in ("fdr", "f1") else float(counted)
+        mean, low, high = summarise(values, self._ledger.cell_edges, _is_rate(values, name), step)
+        ceiling = self._labels.s.to_numpy() if name == "true_positives" else ceiling
+        return mean, np.maximum(low, floor), np.minimum(high, ceiling)
+
+    def _gaps(self, cell: Cell, baseline: str, metric: str) -> Array:
+        """Subtract the baseline's values on the draws that it shares with a cell."""
+        ledger, gaps = self._ledger, [np.zeros(0)]
+        for theirs in ledger.cells.get(cell._replace(method=baseline), ()):
+            for ours in ledger.cells[cell]:
+                if ledger.blocks[ours].seed == ledger.blocks[theirs].seed:
+                    a, b = ledger.values(metric, ours), ledger.values(metric, theirs)
+                    gaps.append(a[: len(b)] - b[: len(a)])
+        return np.concatenate(gaps)
+
+    def _failed(self) -> list[tuple[int, int]]:
+        blocks = enumerate(self._ledger.blocks)
+        return [(position, i) for position, block in blocks for i in sorted(block.errors)]
+
+    def _signed(self) -> Ledger:
+        """Give each scenario its signature, which costs a draw and so waits until it is needed."""
+        scenarios = [
+            facts if "signature" in facts else facts | {"signature": signature(scenario)}
+            for facts, scenario in zip(self._ledger.scenarios, self.scenarios, strict=True)
+        ]
+        return replace(self._ledger, scenarios=scenarios)
+
+    def _stamp(self, frame: pd.DataFrame) -> pd.DataFrame:
         frame.attrs = {"seed": self.seed, "versions": self.versions}
         return frame
 
-    def _seeds(self, cell: Cell) -> Any:
-        scenario, n = self.scenarios[cell.scenario], cell.n
-        if cell.sampler == "full":
-            return [data_seed(self.seed, scenario, n, i) for i in range(self._replicates)]
-        spans = split(scenario, n, cell.sampler, self._replicates)
-        seeds: Array = np.array([stream_seed(self.seed, scenario, n, span.start) for span in spans])
-        return seeds.repeat([len(span) for span in spans])
+    def _caution(self) -> str:
+        groups = {tuple(each) for each in self._labels.groupby("draws").scenario.unique()}
+        shared = "; ".join(", ".join(map(str, each)) for each in sorted(groups) if len(each) > 1)
+        return shared and f"Scenarios {shared} share their draws: do not pool them as independent."
 
     def _brief(self) -> pd.DataFrame:
         """Return the main columns, with any others that are needed to tell the scenarios apart."""
         table, model = self.table, ["link", "design", "p"]
-        for column in ("s", "noise", "scenario"):
-            if table.groupby(model)[column].nunique().max() > 1:
-                model.append(column)
+        model += [k for k in self._telling(table, [*model, "n", "method"], False) if k not in model]
+        if self._caution() and "scenario" not in model:
+            model.insert(0, "scenario")
         shown = ["method", "oracle", *model, "n", "n_ps", "success", "ci_low", "ci_high"]
-        return table[shown + ["failures"] * any(self._errors)].round(3)
+        shown += [name for name in ("support", "f1") if table[name].notna().any()]
+        return table[shown + self._ledger.metrics + ["failures"] * bool(self._failed())].round(3)
+
+
+def _is_rate(values: Array, name: str) -> bool:
+    """Tell whether a metric is a yes or a no; a user's is, if it gave nothing else."""
+    if name in METRICS or name in CURVE:
+        return name in ("success", "support")
+    return bool(((values == 0) | (values == 1) | np.isnan(values)).all())
+
+
+def _repeat(labels: pd.Series, counts: Array) -> Any:
+    """Repeat each cell's label for its replicates, in little memory."""
+    if not pd.api.types.is_numeric_dtype(labels):
+        return pd.Categorical(labels).repeat(counts)
+    small = labels.dtype.kind == "i" and labels.abs().max() < 2**31
+    return labels.to_numpy(np.int32 if small else None).repeat(counts)

@@ -4,108 +4,148 @@ import os
 import sys
 import warnings
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import closing
-from functools import cache
 from typing import Any
 
-import joblib
 import numpy as np
 from tqdm import tqdm
 
 from ..models.scenario import Scenario
-from ..table import require_memory
 from .cache import Cache
-from .chunks import Cell, Chunk, Job, Scores, split
-from .fingerprint import Fingerprints
-from .oracles import Oracle
-from .scoring import METRICS
-from .workers import run_in_parallel
+from .chunks import Chunk, Group, Job, Metrics
+from .fingerprint import Fingerprint
+from .ledger import Cell
+from .methods import Method
+from .reuse import Reuse, Sketches
+from .seeds import chunk_size
+from .sheet import Sheet
+from .workers import Workers
+
+_REPLAYS = 10  # the most replicates that are tried in search of a fit that does not raise
 
 
-def run_cells(
-    cells: list[Cell],
-    methods: dict[str, Any],
-    scenarios: list[Scenario],
-    replicates: int,
-    seed: int,
-    n_jobs: int | None,
-    folder: str | os.PathLike[str] | None,
-    progress: bool | None,
-) -> dict[Cell, Scores]:
-    """Return the result of every cell."""
-    require_memory(8 * len(METRICS) * len(cells) * replicates, "Holding the study's results")
-    results = {cell: Scores(np.empty((replicates, len(METRICS)))) for cell in cells}
-    fingerprints, parallel = Fingerprints(), joblib.effective_n_jobs(n_jobs) > 1
-    store = None
-    if folder is not None or parallel:
-        warn = folder is not None
-        of_methods = {
-            k: _digest(fingerprints, m, f"Method {k!r}", warn) for k, m in methods.items()
-        }
-        of_scenarios = [_digest(fingerprints, s, repr(s), warn) for s in scenarios]
-        store = None if folder is None else Cache(folder, seed, of_methods, of_scenarios)
+class Runner:
+    """One run of some cells."""
 
-    @cache
-    def method(name: str, scenario: int) -> Any:
-        given = methods[name]
-        return given.resolve(scenarios[scenario]) if isinstance(given, Oracle) else given
+    def __init__(
+        self,
+        cells: list[Cell],
+        methods: dict[str, Method],
+        scenarios: list[Scenario],
+        metrics: Metrics,
+        replicates: int,
+        seed: int,
+    ) -> None:
+        self.cells, self.methods, self.scenarios, self.metrics = cells, methods, scenarios, metrics
+        self.replicates, self.seed = replicates, seed
+        self.sheet = Sheet(cells, replicates)
+        self.of_methods = {name: Fingerprint(method) for name, method in methods.items()}
+        self.of_scenarios = list(map(Fingerprint, scenarios))
+        self.of_metrics = Fingerprint(metrics)
+        self._jobs: dict[tuple[str, int], Job] = {}
 
-    chunks = []
-    for group in _sharing_draws(cells, scenarios):
-        first = group[0]
-        for span in split(scenarios[first.scenario], first.n, first.sampler, replicates):
-            jobs = []
-            for cell in group:
-                if store and (scores := store.get(cell, span)) is not None:
-                    results[cell].scores[span.start : span.stop] = scores
-                else:
-                    jobs.append(Job(cell, scenarios[cell.scenario], method(*cell[:2])))
-            if jobs:
-                chunks.append(Chunk(jobs, span, seed))
+    def run(
+        self, n_jobs: int | None, folder: str | os.PathLike[str] | None, progress: bool | None
+    ) -> Sheet:
+        """Return the result of every cell."""
+        prints = [*self.of_methods.values(), *self.of_scenarios, self.of_metrics]
+        modules = {module for each in prints if not each.hidden for module in each.modules}
+        workers, sheet = Workers(n_jobs, modules), self.sheet
+        with Cache(folder) as cache:
+            reuse = Reuse(cache, {} if folder is None else self._keys())
+            kept = [cell for cell in range(len(self.cells)) if reuse.keeps(cell)]
+            foreign = [cell for cell in kept if any(each.foreign for each in self._prints(cell))]
+            reuse.recognise(self._replay(foreign, workers))
+            for cell in kept:
+                for scores in reuse.load(cell, self.replicates):
+                    sheet.enter(cell, scores)
+            if not (remaining := sheet.remaining()).any():
+                return sheet
+            groups = self._groups(remaining.nonzero()[0].tolist())
+            total = len(self.cells) * self.replicates
+            bar = _progress_bar(total, total - remaining.sum(), progress)
+            with bar, closing(workers.run(self._chunks(groups))) as finished:
+                for chunk, results in finished:
+                    stop = chunk.start + self._size(chunk.group)
+                    for cell, scores in results.items():
+                        sheet.enter(cell, scores)
+                        if reuse.keeps(cell):
+                            reuse.store(cell, chunk.start, sheet.done(cell, chunk.start, stop))
+                        bar.update(len(scores.replicates))
+        return sheet
 
-    total = len(cells) * replicates
-    cached = total - sum(len(chunk.jobs) * len(chunk.replicates) for chunk in chunks)
-    bar = _progress_bar(total, cached, progress)
-    finished = ((position, chunk.run()) for position, chunk in enumerate(chunks))
-    if parallel:
-        finished = run_in_parallel(chunks, n_jobs, fingerprints)
-    with bar, closing(finished):
-        for position, outputs in finished:
-            span = chunks[position].replicates
-            for job, output in zip(chunks[position].jobs, outputs, strict=True):
-                results[job.cell].scores[span.start : span.stop] = output.scores
-                results[job.cell].errors |= output.errors
-                if store and not output.errors:  # an error may not happen again
-                    store.put(job.cell, span, output.scores)
-            bar.update(len(outputs) * len(span))
-    return results
+    def _prints(self, cell: int) -> list[Fingerprint]:
+        method, scenario = self.cells[cell][:2]
+        return [self.of_methods[method], self.of_metrics, self.of_scenarios[scenario]]
 
+    def _keys(self) -> dict[int, tuple[str, str]]:
+        named = {f"Method {name!r}": each for name, each in self.of_methods.items()}
+        named |= dict(zip(map(repr, self.scenarios), self.of_scenarios, strict=True))
+        for what, each in (named | {"A metric": self.of_metrics}).items():
+            if each.hidden:
+                why = f"because a change to it could not be seen: {each.hidden}"
+                warnings.warn(f"{what} is not cached, {why}.", stacklevel=4)
+        keys = {}
+        for position, cell in enumerate(self.cells):
+            method, metrics, scenario = prints = self._prints(position)
+            if not any(each.hidden for each in prints):
+                draws = f"{scenario.digest} {cell.n} {cell.sampler} {self.seed}"
+                keys[position] = method.digest + metrics.digest, draws
+        return keys
 
-def _sharing_draws(cells: list[Cell], scenarios: list[Scenario]) -> list[list[Cell]]:
-    """Group cells that see the same X, largest first so that no worker is left with a long tail."""
+    def _replay(self, cells: list[int], workers: Workers) -> dict[int, Sketches]:
+        """Run one sound replicate of each cell, and two of each method's first."""
+        sketches: dict[int, Sketches] = {cell: {} for cell in cells}
+        firsts = {self.cells[cell].method: cell for cell in reversed(cells)}.values()
+        for replicate in range(min(self.replicates, _REPLAYS)):
+            sound = {cell: sum(map(bool, sketches[cell].values())) for cell in cells}
+            if not (cells := [cell for cell in cells if sound[cell] < 1 + (cell in firsts)]):
+                break
+            chunks = []
+            for group in self._groups(cells):
+                start = replicate - replicate % self._size(group)
+                chunks.append(
+                    Chunk(group, start, dict.fromkeys(group.jobs, np.array([replicate])), True)
+                )
+            with closing(workers.run(chunks)) as finished:
+                for cell, scores in (pair for _, results in finished for pair in results.items()):
+                    sketch = scores.columns.pop("sketch", np.zeros(1))
+                    sketches[cell][str(replicate)] = None if scores.errors else int(sketch[0])
+                    self.sheet.enter(cell, scores)
+        return sketches
 
-    @cache
-    def design(scenario: int) -> Any:
-        return _digest(Fingerprints(), scenarios[scenario].design) or scenario
+    def _groups(self, cells: list[int]) -> list[Group]:
+        """Group cells that see the same X, largest first so that no worker has a long tail."""
+        sources = {}
+        for i in {self.cells[cell].scenario for cell in cells}:
+            design = Fingerprint(self.scenarios[i].design)
+            sources[i] = design.digest if self.scenarios[i].fixed and not design.hidden else i
+        jobs: dict[Any, dict[int, Job]] = defaultdict(dict)
+        for cell in cells:
+            _, i, n, _, sampler = self.cells[cell]
+            source = sources[i] if sampler == "full" else i
+            jobs[self.scenarios[i].p, n, sampler, source][cell] = self._job(cell)
+        largest_first = sorted(jobs, key=lambda key: -key[0] * key[1])
+        return [Group(jobs[key], key[1], key[2], self.seed, self.metrics) for key in largest_first]
 
-    groups = defaultdict(list)
-    for cell in cells:
-        source = design(cell.scenario) if cell.sampler == "full" else cell.scenario
-        groups[cell.sampler, source, scenarios[cell.scenario].p, cell.n].append(cell)
-    return [groups[key] for key in sorted(groups, key=lambda key: -key[2] * key[3])]
+    def _job(self, cell: int) -> Job:
+        name, i = self.cells[cell][:2]
+        if (name, i) not in self._jobs:
+            holds = bool(self.of_methods[name].generators or self.of_metrics.generators)
+            scenario = self.scenarios[i]
+            self._jobs[name, i] = Job(scenario, self.methods[name].resolve(scenario), holds)
+        return self._jobs[name, i]
 
+    def _size(self, group: Group) -> int:
+        return chunk_size(group.scenario, group.n, group.sampler)
 
-def _digest(fingerprints: Fingerprints, value: Any, what: str = "", warn: bool = False) -> Any:
-    """Return a fingerprint, or None if the object holds something like an open file."""
-    known = set(fingerprints.modules)
-    try:
-        return fingerprints(value)
-    except Exception as error:  # an object may refuse to be taken apart in any way it likes
-        fingerprints.modules = known
-        if warn:
-            message = f"{what} is not cached, because a change to it could not be seen: {error}."
-            warnings.warn(message, stacklevel=5)
-        return None
+    def _chunks(self, groups: list[Group]) -> Iterator[Chunk]:
+        for group in groups:
+            for start in range(0, self.replicates, size := self._size(group)):
+                needs = {cell: self.sheet.to_do(cell, start, start + size) for cell in group.jobs}
+                if wanted := {cell: each for cell, each in needs.items() if len(each)}:
+                    yield Chunk(group, start, wanted)
 
 
 def _progress_bar(total: int, done: int, progress: bool | None) -> Any:

@@ -1,13 +1,15 @@
-"""Intervals for success rates, their differences, and the point at which a curve crosses a rate."""
+"""Intervals for rates, means and their differences, and where a curve crosses a rate."""
+
+from typing import Any
 
 import numpy as np
 from scipy.optimize import isotonic_regression
-from scipy.special import ndtri
+from scipy.special import ndtri, stdtrit
 
 from ..table import Array
 
 
-def wilson(successes: Array | int, replicates: int) -> tuple[Array, Array]:
+def wilson(successes: Array | int, replicates: Array | int) -> tuple[Array, Array]:
     """Return 95% Wilson intervals, with the ends at 0 and 1 free of rounding."""
     from statsmodels.stats.proportion import proportion_confint
 
@@ -16,7 +18,36 @@ def wilson(successes: Array | int, replicates: int) -> tuple[Array, Array]:
     return np.clip(low, 0, rate), np.clip(high, rate, 1)
 
 
-def paired_interval(wins: Array, losses: Array, replicates: int) -> tuple[Array, Array]:
+def summarise(values: Array, edges: Array, rate: bool, step: Any = 0.0) -> tuple[Array, ...]:
+    """Return the mean of each stretch between ``edges`` and its 95% interval, skipping NaN.
+
+    A rate gets Wilson's interval and anything else Student's. For a metric that moves in steps,
+    two imagined values one ``step`` from the mean keep the width where no replicate differs.
+    """
+    starts, missing = edges[:-1], np.isnan(values)
+    count = np.diff(edges) - np.add.reduceat(missing, starts, dtype=int)
+    total = np.add.reduceat(np.where(missing, 0, values), starts, dtype=float)
+    with np.errstate(all="ignore"):
+        mean = total / count
+        if rate:
+            return mean, *np.where(count, wilson(total, np.maximum(count, 1)), np.nan)
+        gaps = mean.repeat(np.diff(edges))
+        gaps -= values
+        gaps[missing] = 0
+        squares = np.add.reduceat(np.square(gaps, out=gaps), starts) + 2 * step**2
+        half = stdtrit(count - 1, 0.975) * np.sqrt(squares / (count - 1) / count)
+        return mean, mean - half, mean + half
+
+
+def mean_difference(gaps: Array) -> tuple[Any, ...]:
+    """Return the count, mean and interval of paired gaps, and how many are above and below 0."""
+    if not len(gaps := gaps[~np.isnan(gaps)]):
+        return 0, np.nan, np.nan, np.nan, 0, 0
+    summary = np.ravel(summarise(gaps, np.array([0, len(gaps)]), rate=False))
+    return len(gaps), *summary, np.sum(gaps > 0), np.sum(gaps < 0)
+
+
+def paired_interval(wins: Array, losses: Array, replicates: Any) -> tuple[Array, Array]:
     """Return Bonett and Price's 95% interval for a difference of paired proportions.
 
     It is Wald's interval after one imagined win and one imagined loss, so it keeps its width when
@@ -32,6 +63,8 @@ def crossing(sizes: Array, rates: Array, target: float) -> float:
 
     The result is 0 if the curve starts above the target, and infinite if it stays below.
     """
+    if np.isnan(rates).any():
+        return np.nan
     rates = isotonic_regression(rates).x
     i = int(np.searchsorted(rates, target))
     if i == len(rates):

@@ -6,7 +6,7 @@ import scipy.stats
 from hypothesis import given
 from hypothesis import strategies as st
 
-from simsupport import Identity, Scenario, Toeplitz
+from simsupport import Identity, RandomSupport, Scenario, Toeplitz
 
 
 def test_default_beta_is_the_papers():
@@ -112,6 +112,12 @@ def test_smallest_scenarios():
         ({"link": np.log}, "finite"),
         ({"link": np.sum}, "as many"),
         ({"link": ["sine", "sinh"], "binary": True}, "only one"),
+        ({"link": np.random.default_rng(0).normal}, "draws random numbers"),
+        ({"link": lambda z, e: z * e}, "outcome=f"),
+        ({"outcome": np.sin, "link": "cubic"}, "either a link or an outcome"),
+        ({"outcome": lambda z: z}, "outcome must map"),
+        ({"indices": 2}, "as many links"),
+        ({"beta": lambda p, s, rng: np.ones(p)}, "5 non-zero"),
         ({"design": "toeplitz"}, "must be a Design"),
         ({"noise": -1}, "noise"),
         ({"noise": scipy.stats.t}, r"t\(df\)"),
@@ -125,3 +131,38 @@ def test_smallest_scenarios():
 def test_bad_scenarios_are_named(options, message):
     with pytest.raises(ValueError, match=message):
         Scenario(5, **options)
+
+
+def test_a_random_beta_is_new_in_each_replicate_and_leaves_x_alone():
+    scenario = Scenario(8, 2, "linear", Toeplitz(0.5), 0, RandomSupport(1, 2, positive=0.8))
+    draws = [scenario.draw(5, seed) for seed in range(400)]
+    betas, sigma = np.array([draw.beta for draw in draws]), scenario.covariance()
+    assert scipy.stats.chisquare(np.count_nonzero(betas, axis=0)).pvalue > 1e-3
+    assert np.mean(betas[betas != 0] > 0) == pytest.approx(0.8, abs=0.05)
+    np.testing.assert_allclose(np.einsum("ij,jk,ik->i", betas, sigma, betas), 1)
+    np.testing.assert_allclose(draws[7].y, draws[7].X @ betas[7])
+    np.testing.assert_array_equal(draws[7].X, Scenario(8, design=Toeplitz(0.5)).sample(5, 7)[0])
+    np.testing.assert_array_equal(draws[7].y, scenario.sample(5, 7)[1])
+    with pytest.raises(ValueError, match="new beta in each replicate"):
+        _ = scenario.signs
+
+
+def test_an_outcome_need_not_be_additive():
+    added = Scenario(6, link=np.tanh).sample(50)[1]
+    np.testing.assert_array_equal(
+        Scenario(6, outcome=lambda z, e: np.tanh(z) + e).sample(50)[1], added
+    )
+    scaled = Scenario(6, outcome=lambda z, e: -z * np.exp(e))
+    X, y = scaled.sample(3000)
+    assert scipy.stats.kstest(np.log(-y / (X @ scaled.beta)), "norm").pvalue > 1e-3
+    np.testing.assert_array_equal(scaled.signs, -np.sign(scaled.beta))
+    assert not Scenario(6, outcome=lambda z, e: np.abs(z) * e).oriented
+
+
+def test_an_outcome_of_two_indices_has_the_direction_of_least_squares():
+    def ratio(z, e):
+        return z[:, 0] / (0.5 + (z[:, 1] + 1.5) ** 2) + z[:, 1] * np.exp(e / 2) / 4
+
+    scenario = Scenario(6, 4, outcome=ratio, indices=2, design=Toeplitz(0.5))
+    fitted = np.linalg.lstsq(*scenario.sample(50_000))[0]
+    np.testing.assert_allclose(fitted / np.linalg.norm(fitted), scenario.direction, atol=0.03)

@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -13,7 +14,7 @@ class KnownAnswers(Paired):
     experiments = (
         Experiment(
             "Known answers",
-            {"right": lambda X, y: SCENARIO.signs, "wrong": lambda X, y: -SCENARIO.signs},
+            {"right": lambda X, y: SCENARIO.signs, "wrong": lambda X, y: np.zeros(20)},
             [SCENARIO],
             n_ps=[1, 2],
             replicates=10,

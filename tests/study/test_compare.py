@@ -6,6 +6,7 @@ import pytest
 from sklearn.compose import ColumnTransformer
 from sklearn.decomposition import PCA
 from sklearn.linear_model import Lasso
+from sklearn.metrics import f1_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
@@ -22,7 +23,7 @@ def top_three(X, y):
 
 
 def numbers(frame):
-    return frame.drop(columns=["seconds", "scenario"]).reset_index(drop=True)
+    return frame[["n", "replicate", "seed", "success"]].reset_index(drop=True)
 
 
 def test_every_row_can_be_redrawn_and_rescored_by_hand():
@@ -45,6 +46,7 @@ def test_every_row_can_be_redrawn_and_rescored_by_hand():
         assert row.fdr == pytest.approx(false / (true + false))
         distance = np.linalg.norm(coef / np.linalg.norm(coef) - scenario.beta)
         assert row.direction_error == pytest.approx(distance)
+        assert row.f1 == pytest.approx(f1_score(scenario.beta != 0, coef != 0))
 
 
 @pytest.mark.parametrize("other", [top_three, ss.oracle_lasso.using(transform=np.tanh)])
@@ -109,13 +111,6 @@ def test_every_kind_of_method_is_read():
     assert not hasattr(lasso, "coef_")
 
 
-def test_the_global_sign_counts_unless_c0_is_zero():
-    methods = {"right": lambda X, y: SMALL.beta, "reversed": lambda X, y: -SMALL.beta}
-    table = ss.compare(methods, [SMALL, ss.Scenario(20, 3, np.square)], [1], 1).table
-    assert table.success.tolist() == [1, 0, 1, 1]
-    np.testing.assert_allclose(table.direction_error, [0, 2, 0, 0], atol=1e-12)
-
-
 def test_a_failure_is_counted_reported_and_replayed():
     def moody(X, y):
         if y[0] > 0:
@@ -149,7 +144,7 @@ def test_a_failure_on_the_reduced_sampler_is_replayed_too():
 
 @pytest.mark.parametrize(
     ("answer", "message"),
-    [(None, "None"), ([1, 0], "2 values"), ([np.nan] * 20, "NaN"), ([True] * 20, "mask")],
+    [(None, "None"), ([1, 0], "2 values"), ([np.nan] * 20, "NaN")],
 )
 def test_a_malformed_answer_is_a_failure(answer, message):
     with pytest.warns(UserWarning, match=message):
@@ -186,6 +181,14 @@ def test_progress_is_shown_on_request_only(capsys):
         ({"replicates": 0}, "replicates"),
         ({"seed": -1}, "seed"),
         ({"sampler": "fast"}, "sampler"),
+        ({"metrics": [len]}, "metrics must be"),
+        ({"metrics": {"f1": len}}, "called 'f1'"),
+        ({"metrics": {"a": len, "a_low": len}}, "called 'a_low'"),
+        ({"methods": {"m": ss.sweep(top_three, k=[1])}}, "cannot take k"),
+        ({"methods": {"m": ss.sweep(lambda X, y, rho: 0, rho=[1])}}, "called 'rho'"),
+        ({"methods": {"m": ss.sweep(Lasso(), alpha=[1, 1])}}, "Two methods"),
+        ({"scenarios": ss.sweep(lambda n: SMALL, n=[1])}, "'n' is a column"),
+        ({"scenarios": ss.sweep(SMALL, s=[1])}, "a function that returns one"),
     ],
 )
 def test_bad_arguments_are_named(change, message):
@@ -231,7 +234,6 @@ def test_answers_in_another_order_are_traced_back_to_the_columns():
     [
         (make_pipeline(PCA(), Lasso(0.3)), "does not see the columns"),
         (lambda X, y: pd.Series([1, -1, 0], ["b", "a", "c"]), "labels do not number"),
-        (lambda X, y: ss.lasso_path(X, y), "a Path, not a vector of 3"),
         (lambda X, y: {0: 1.0}, "a dict, not a vector of 3"),
         (lambda X, y: (X.T @ y, 0.0), "coefficients alone"),
     ],

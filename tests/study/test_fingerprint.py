@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from simsupport.study.fingerprint import Fingerprints
+from simsupport.study.fingerprint import Fingerprint
 
 NOTEBOOK = """
 import dataclasses, enum, functools, re
@@ -74,10 +74,16 @@ subject = [
 """
 
 
-def digest(source):
+def fingerprint(source):
     namespace = {"__name__": "__main__"}
     exec(source, namespace)
-    return Fingerprints()(namespace["subject"])
+    return Fingerprint(namespace["subject"])
+
+
+def digest(source):
+    found = fingerprint(source)
+    assert not found.hidden
+    return found.digest
 
 
 def test_every_constant_within_reach_changes_the_digest():
@@ -91,12 +97,43 @@ def test_layout_and_unrelated_names_do_not():
 
 
 def test_a_global_found_by_name_at_run_time_cannot_be_followed():
-    with pytest.raises(TypeError, match="globals"):
-        digest("LEVEL = 1\nsubject = lambda: globals()['LEVEL']")
+    assert "globals" in fingerprint("LEVEL = 1\nsubject = lambda: globals()['LEVEL']").hidden
+
+
+@pytest.mark.parametrize("use", ["df.query('x > @cut')", "df.fit('y ~ I(x > cut)')"])
+def test_a_global_named_in_a_query_or_a_formula_is_followed(use):
+    assert len({digest(f"cut = {cut}\nsubject = lambda df: {use}") for cut in (1, 2, 1)}) == 2
+
+
+def test_arguments_environment_variables_and_scripts_are_followed(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    source = "import os, sys\nsubject = lambda: (sys.argv[1], os.environ['CUT'], 'rival.R')"
+    seen = [digest(source)]
+    for change in (
+        lambda: monkeypatch.setattr(sys, "argv", ["study.py", "3"]),
+        lambda: monkeypatch.setenv("CUT", "3"),
+        lambda: (tmp_path / "rival.R").write_text("cut <- 3"),
+        lambda: (tmp_path / "rival.R").write_text("cut <- 4"),
+    ):
+        change()
+        seen.append(digest(source))
+    monkeypatch.setenv("UNRELATED", "1")
+    assert len(set(seen)) == 5
+    assert digest(source) == seen[-1]
+
+
+def test_only_the_libraries_that_are_reached_count(monkeypatch):
+    source = "import tqdm\nsubject = lambda: tqdm"
+    before = digest(source), digest("subject = lambda: 1")
+    monkeypatch.setattr("simsupport.study.fingerprint._release", lambda module: "99")
+    assert digest(source) != before[0]
+    assert digest("subject = lambda: 1") == before[1]
 
 
 def test_another_process_gets_the_same_digest():
-    code = "from simsupport.study.fingerprint import Fingerprints; print(Fingerprints()(subject))"
+    code = (
+        "from simsupport.study.fingerprint import Fingerprint; print(Fingerprint(subject).digest)"
+    )
     run = subprocess.run(
         [sys.executable, "-c", NOTEBOOK + code],
         env=os.environ | {"PYTHONHASHSEED": "1"},

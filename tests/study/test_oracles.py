@@ -87,12 +87,34 @@ def test_an_uncentred_design_gets_an_intercept():
         ({"penalty": "ridge"}, "penalty"),
         ({"transform": "log"}, "'best'"),
         ({"transform": ss.NormalScores}, r"NormalScores\(\)"),
+        ({"gamma": 3}, "'gamma' is not an option"),
         ({"tresh": 1e-7}, "'tresh' is not an option"),
     ],
 )
 def test_bad_variants_are_named(change, message):
     with pytest.raises(ValueError, match=message):
         lasso.using(**change)
+
+
+@pytest.mark.parametrize(
+    "change", [{"n_lambda": 0}, {"family": "binomal"}, {"penalty": "scad", "gamma": 0.5}]
+)
+def test_a_bad_value_stops_the_study_and_is_not_a_miss_for_the_baseline(change):
+    with pytest.raises(ValueError, match=list(change)[-1]):
+        ss.compare({"m": lasso.using(**change)}, ss.Scenario(20, 3), n=50)
+
+
+def test_the_oracle_of_anyones_path_agrees_with_the_built_in_one():
+    def path(X, y):
+        return ss.lasso_path(X, y, standardize=False, fit_intercept=False, n_lambda=20)
+
+    methods = {"grid": lasso.using(n_lambda=20), "path": ss.oracle(path)}
+    methods["array"] = ss.oracle(lambda X, y: -path(X, y).coef.toarray()[:, ::-1])
+    study = ss.compare(methods, ss.Scenario(20, 3), [3], 30)
+    assert 0.2 < study.table.success[0] < 0.8
+    assert not study.differences()[["wins", "losses"]].to_numpy().any()
+    for metric in ("f1", "auc", "direction_error"):
+        assert study.differences("path", metric).difference[1] == pytest.approx(0)
 
 
 def test_an_oracle_prints_as_it_is_written():

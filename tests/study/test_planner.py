@@ -39,3 +39,11 @@ def test_a_broken_method_raises_its_own_error():
 def test_bad_arguments_are_named(options, message):
     with pytest.raises(ValueError, match=message):
         ss.required_sample_size(SMALL, **options)
+
+
+def test_a_mask_is_planned_on_its_support():
+    def from_137(X, y):
+        return (SMALL.beta != 0) & (len(y) >= 137)
+
+    plan = ss.required_sample_size(SMALL, 0.5, from_137, replicates=10)
+    assert plan.n == pytest.approx(137, rel=2 ** (1 / 8) - 1)

@@ -3,7 +3,7 @@ import pytest
 import scipy.stats
 
 import simsupport as ss
-from simsupport.study.summaries import crossing, paired_interval
+from simsupport.study.summaries import crossing, paired_interval, summarise
 
 SMALL = ss.Scenario(20, 3)
 
@@ -88,9 +88,95 @@ def test_html_escapes_names_and_tables_record_their_origin(study):
 def test_the_printed_table_tells_scenarios_apart():
     scenarios = [SMALL, ss.Scenario(20, 4), ss.Scenario(20, 4, noise=2)]
     study = ss.compare({"lasso": ss.oracle_lasso}, scenarios, n=50, replicates=5)
-    assert repr(study).splitlines()[1].split()[4:8] == ["p", "s", "noise", "n"]
+    assert repr(study).splitlines()[1].split()[4:8] == ["p", "s", "noise_sd", "n"]
 
 
 def test_one_sample_size_is_drawn_as_bars():
     study = ss.compare({"a": by_chance, "b": by_chance}, SMALL, n=50, replicates=5)
     assert len(study.plot().axes[0].patches) == 2
+
+
+def test_every_other_metric_has_students_interval_or_wilsons():
+    metrics = {"first": lambda b, draw: draw.y[0], "up": lambda b, draw: draw.y[0] > 0}
+    study = ss.compare({"m": lambda X, y: X.T @ y}, SMALL, n=30, replicates=40, metrics=metrics)
+    row, rows = study.table.iloc[0], study.rows
+    for name in ("first", "direction_error"):
+        expected = scipy.stats.ttest_1samp(rows[name], 0).confidence_interval()
+        assert row[[f"{name}_low", f"{name}_high"]].tolist() == pytest.approx(expected)
+    expected = scipy.stats.binomtest(int(rows.up.sum()), 40).proportion_ci(method="wilson")
+    assert (row.up_low, row.up_high) == pytest.approx(expected)
+    assert row.true_positives_low < row.true_positives == row.true_positives_high == 3
+
+
+@pytest.mark.parametrize("rate", [0.005, 0.02, 0.1, 1])
+def test_the_interval_of_a_rare_count_covers(rate):
+    counts = np.random.default_rng(0).poisson(rate, 100 * 2000).astype(float)
+    _, low, high = summarise(counts, np.arange(0, len(counts) + 1, 100), rate=False, step=1.0)
+    assert np.mean((low <= rate) & (rate <= high)) > 0.93
+
+
+@pytest.fixture(scope="module")
+def swept():
+    def screen(X, y, cut):
+        return X.T @ y * (abs(X.T @ y) > cut * len(y))
+
+    def model(rho, noise):
+        return ss.Scenario(12, 3, design=ss.Toeplitz(rho), noise=noise)
+
+    methods = {"screen": ss.sweep(screen, cut=[0.3, 0.6]), "path": ss.oracle(ss.lasso_path)}
+    scenarios = ss.sweep(model, rho=[0.6, 0, 0.3], noise=[1, 2])
+    return ss.compare(methods, scenarios, n=[30, 60], replicates=4)
+
+
+@pytest.mark.parametrize(
+    ("x", "title", "rows", "column"),
+    [
+        ("n", "rho = 0.6, noise_sd = 1", "rho == 0.6 and noise_sd == 1 and cut == 0.3", "n"),
+        ("rho", "noise_sd = 1, n = 30", "n == 30 and noise_sd == 1 and cut == 0.3", "rho"),
+        ("noise", "rho = 0.6, n = 30", "n == 30 and rho == 0.6 and cut == 0.3", "noise_sd"),
+        ("cut", "rho = 0.6, noise_sd = 1, n = 30", "scenario == 0 and n == 30 and cut > 0", "cut"),
+    ],
+)
+def test_any_setting_can_be_the_x_axis(swept, x, title, rows, column):
+    study = swept.query("scenario < 2") if x == "cut" else swept
+    ax = study.plot(metric="f1", x=x).axes[0]
+    assert ax.get_title() == title.removeprefix("rho = 0.6, " * (x == "cut"))
+    expected = swept.table.query(rows).sort_values(column)
+    np.testing.assert_array_equal(ax.lines[0].get_xydata(), expected[[column, "f1"]])
+    if x == "cut":
+        assert ax.lines[1].get_ydata().tolist() == [swept.table.f1[2]] * 2
+
+
+def test_the_roc_plot_has_curves_for_paths_and_points_for_selections(swept):
+    study = swept.query("scenario == 0 and n == 30")
+    curve, point, _ = study.plot("roc").axes[0].lines
+    columns = ["false_positives", "true_positives"]
+    np.testing.assert_array_equal(curve.get_xydata(), study.curves[columns])
+    np.testing.assert_array_equal(point.get_xydata(), study.table[columns][:1])
+
+
+def test_differences_in_any_metric_are_paired(swept):
+    rows = swept.rows.query("scenario == 0 and n == 30")
+    a, b = (rows[rows.method == name].direction_error for name in ("screen, cut = 0.3", "path"))
+    found = swept.differences("path", "direction_error").iloc[0]
+    expected = scipy.stats.ttest_rel(a, b).confidence_interval()
+    assert (found.ci_low, found.ci_high) == pytest.approx(expected)
+
+
+def test_tables_hold_the_numbers_and_show_names_as_typed(study, swept):
+    first, second = study.table.iloc[0], study.table.iloc[1]
+    cells = [f"{r.success:.2f} ({r.ci_low:.2f}, {r.ci_high:.2f})" for r in (first, second)]
+    assert study.to_markdown().splitlines()[:3] == [
+        r"| n | \_\$a\$ \<b\>\|é | lasso (oracle) |",
+        "| :-- | --: | --: |",
+        f"| 10 | {cells[0]} | {cells[1]} |",
+    ]
+    lines = study.to_latex(["success", "f1"], 1, intervals=False).splitlines()
+    assert lines[4].startswith(r"10 & \_\$a\$ \textless{}b\textgreater{}\textbar{}é & ")
+    assert lines[5] == rf"10 & lasso (oracle) & {second.success:.1f} &  \\"
+    assert swept.to_markdown().startswith(r"| rho | noise\_sd | n | screen, cut = 0.3 |")
+
+
+def test_the_rows_of_an_oracle_take_under_seventy_bytes_each():
+    rows = ss.compare({"m": ss.oracle_lasso}, SMALL, n=20, replicates=5000).rows
+    assert rows.memory_usage(deep=True).sum() / len(rows) < 70

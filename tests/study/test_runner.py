@@ -3,12 +3,16 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 
+import dask
 import joblib
 import numpy as np
 import pandas as pd
 import psutil
+import pytest
+import scipy.stats
 from distributed import Client, LocalCluster
 from sklearn.linear_model import Lasso
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -22,42 +26,75 @@ import simsupport as ss
 def method(X, y):
     with open("fits", "a") as log:
         print(len(y), file=log)
-    if os.path.exists("hang") and len(y) == 30:
+    if os.path.exists("hang") and len(y) == 30 and len(open("fits").readlines()) > 32:
         open("hanging", "w").close()
         time.sleep(600)
     return X.T @ y
 
 options = {"replicates": 30, "cache": "cache", "n_jobs": int(sys.argv[1])}
 study = ss.compare({"m": method}, ss.Scenario(20), n=[30, 40], **options)
-print(study.table.drop(columns="seconds").to_csv())
+print(study.rows.drop(columns="seconds").to_csv())
 """
 
 
 def studies(n_jobs):
+    held, law = np.random.default_rng(0), scipy.stats.norm()
     methods = {
         "lasso": ss.oracle_lasso,
         "ssir": ss.oracle_ssir,
         "estimator": Lasso(0.2, selection="random", tol=0.1),
-        "global generator": lambda X, y: X.T @ y + np.random.standard_normal(20),  # noqa: NPY002
+        "global generator": lambda X, y: time.sleep(1e-3) or law.rvs(20),
         "own generator": lambda X, y, rng: rng.permutation(X.T @ y),
+        "held generator": lambda X, y: time.sleep(1e-3) or held.normal(size=20),
     }
     scenarios = [ss.Scenario(20, 3), ss.Scenario(20, 3, lambda z: z**3, ss.Toeplitz(0.3))]
-    full = ss.compare(methods, scenarios, [3, 6], 12, n_jobs=n_jobs)
+    full = ss.compare(methods, scenarios, [3], 22, n_jobs=n_jobs)
     reduced = ss.compare({"lasso": ss.oracle_lasso}, scenarios, [3], 1500, n_jobs=n_jobs)
     return pd.concat([full.rows, reduced.rows]).drop(columns="seconds")
 
 
-def test_one_worker_two_workers_and_dask_agree_exactly():
-    expected = studies(1)
-    pd.testing.assert_frame_equal(studies(2), expected, check_exact=True)
-    local = {"host": "127.0.0.1", "dashboard_address": None}
+@pytest.fixture(scope="module")
+def expected():
+    return studies(1)
+
+
+@pytest.mark.parametrize("backend", ["loky", "threading", "multiprocessing"])
+def test_every_backend_agrees_exactly_with_one_worker(expected, backend):
+    with joblib.parallel_config(backend=backend):
+        pd.testing.assert_frame_equal(studies(2), expected, check_exact=True)
+
+
+def check_that_a_death_is_one_failure(n_jobs):
+    scenario = ss.Scenario(20, 3)
+    seeds = ss.compare({"m": lambda X, y: X.T @ y}, scenario, n=30, replicates=25).rows.seed
+    fatal = scenario.sample(30, seeds[13])[1][0]
+
+    def crash(X, y):
+        return os._exit(1) if y[0] == fatal else scenario.beta
+
+    methods = {"sound": lambda X, y: scenario.beta, "crash": crash}
+    with pytest.warns(UserWarning, match="died") as caught:
+        study = ss.compare(methods, scenario, n=30, replicates=25, n_jobs=n_jobs)
+    assert f"seed {seeds[13]}, by 'crash'" in str(caught[-1].message)
+    assert study.table.success.tolist() == [1, 24 / 25]
+
+
+def test_a_worker_that_dies_is_reported_and_the_rest_go_on():
+    check_that_a_death_is_one_failure(2)
+
+
+def test_dask_is_waited_for_agrees_exactly_and_survives_a_death(expected):
+    local = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
     with (
-        LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster,
+        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
+        LocalCluster(n_workers=0, threads_per_worker=2, **local) as cluster,
         Client(cluster) as client,
-        joblib.parallel_config(backend="dask"),
+        joblib.parallel_config(backend="dask", wait_for_workers_timeout=0.01),
     ):
+        threading.Timer(0.5, cluster.scale, [1]).start()
         pd.testing.assert_frame_equal(studies(None), expected, check_exact=True)
         assert all(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+        check_that_a_death_is_one_failure(None)
 
 
 def test_methods_get_one_blas_thread():
@@ -120,19 +157,21 @@ def test_a_killed_study_is_resumed_by_two_processes_at_once(tmp_path):
     resumed = [process.communicate()[0] for process in [start(tmp_path), start(tmp_path)]]
 
     unbroken = ss.compare({"m": lambda X, y: X.T @ y}, ss.Scenario(20), n=[30, 40], replicates=30)
-    assert resumed == [unbroken.table.drop(columns="seconds").to_csv() + "\n"] * 2
-    assert set((tmp_path / "fits").read_text().split()) == {"30"}
-    assert len(os.listdir(tmp_path / "cache")) == 6
+    assert resumed == [unbroken.rows.drop(columns="seconds").to_csv() + "\n"] * 2
+    fits = (tmp_path / "fits").read_text().split()
+    assert fits.count("40") == 2  # one replay by each
 
 
-def test_ctrl_c_stops_a_study_and_its_workers(tmp_path):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_study_leaves_no_process(tmp_path, stop):
     process = start_and_hang(tmp_path, 2)
     workers = psutil.Process(process.pid).children()
     try:
-        process.send_signal(signal.SIGINT)
+        process.send_signal(stop)
         # Workers hold the pipes too, so these close only when all of them have gone.
-        assert "KeyboardInterrupt" in process.communicate(timeout=60)[1]
+        errors = process.communicate(timeout=60)[1]
     except subprocess.TimeoutExpired:
         for straggler in [process, *workers]:
             straggler.kill()
         raise
+    assert ("KeyboardInterrupt" in errors) == (stop == signal.SIGINT)

@@ -84,9 +84,9 @@ def verify(
 def _version() -> str:
     """Digest all that results depend on: the source, the installed packages and the data."""
     from ...datasets import load_published
-    from ...study.fingerprint import environment
+    from ...study.cache import versions
 
-    return environment() + sha256(load_published().to_csv().encode()).hexdigest()
+    return str(versions()) + sha256(load_published().to_csv().encode()).hexdigest()
 
 
 def _run(id: str, seed: int, thorough: bool, version: str | None) -> list[Check]:

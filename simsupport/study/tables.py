@@ -1,0 +1,76 @@
+"""A study's table as text for a paper, in LaTeX or Markdown."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from .labels import interval_columns, written
+from .scoring import METRICS
+
+_LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",  # after a line break, LaTeX would read a length
+    "*": "{*}",
+    "\n": " ",
+}
+
+
+class Grid(NamedTuple):
+    """Plain text in rows, of which the first is the heading and the first columns are labels."""
+
+    rows: list[list[str]]
+    labels: int
+
+
+def tabulate(
+    table: pd.DataFrame, settings: list[str], metrics: Sequence[str], digits: int, intervals: bool
+) -> Grid:
+    """Give a column to each method if there is one metric, and otherwise to each metric."""
+    cells = pd.DataFrame({name: _numbers(table, name, digits, intervals) for name in metrics})
+    keys = list(zip(*(written(table, name) for name in settings), strict=True))
+    if len(metrics) > 1:
+        heading = ["method", *(METRICS[name].label if name in METRICS else name for name in cells)]
+        body = [[*k, m, *row] for k, m, row in zip(keys, table.series, cells.values, strict=True)]
+    else:
+        heading = list(table.series.unique())
+        found = dict(zip(zip(keys, table.series, strict=True), cells[metrics[0]], strict=True))
+        body = [[*k, *(found.get((k, m), "") for m in heading)] for k in dict.fromkeys(keys)]
+    return Grid([[*settings, *heading], *body], len(settings) + (len(metrics) > 1))
+
+
+def _numbers(table: pd.DataFrame, metric: str, digits: int, intervals: bool) -> list[str]:
+    cells = []
+    for values in table[[metric, *interval_columns(metric)]].to_numpy():
+        mean, low, high = (f"{value:z.{digits}f}" for value in values)
+        ends = f" ({low}, {high})" if intervals and np.isfinite(values[1:]).all() else ""
+        cells.append("" if np.isnan(values[0]) else mean + ends)
+    return cells
+
+
+def markdown(grid: Grid) -> str:
+    """Write a pipe table."""
+    heading, *body = (
+        [re.sub(r"([\\`*_\[\]<>|$&~^@#])", r"\\\1", cell).replace("\n", " ") for cell in row]
+        for row in grid.rows
+    )
+    rule = [":--"] * grid.labels + ["--:"] * (len(heading) - grid.labels)
+    return "".join(f"| {' | '.join(row)} |\n" for row in (heading, rule, *body))
+
+
+def latex(grid: Grid) -> str:
+    """Write a tabular with the rules of the booktabs package."""
+    heading, *body = (
+        " & ".join(cell.translate(str.maketrans(_LATEX)) for cell in row) + r" \\"
+        for row in grid.rows
+    )
+    columns = "l" * grid.labels + "r" * (len(grid.rows[0]) - grid.labels)
+    top = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", heading, r"\midrule"]
+    return "\n".join([*top, *body, r"\bottomrule", r"\end{tabular}", ""])
