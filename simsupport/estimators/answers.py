@@ -30,7 +30,7 @@ def read_selection(answer: Any, p: int) -> tuple[Array, Array]:
     repeats the first if the answer gives no sizes.
     """
     if not hasattr(answer, "fit"):
-        values = _numbers(answer, p)
+        values = _numbers(answer.coef if hasattr(answer, "lam") else answer, p)  # a Solution
         return _signs(values), values
     found: list[Any] = [getattr(answer, name, None) for name in ("signs_", "direction_", "coef_")]
     if np.ndim(found[2]) == 2 and found[2].shape[1] == p:  # scikit-learn has a row per output
@@ -91,7 +91,7 @@ def _slopes(pipeline: Any, p: int, columns: list[int]) -> Array | None:
     try:
         with warnings.catch_warnings(action="ignore"):
             out = check_matrix(pipeline[:-1].transform(rows), sparse=False)[0]
-    except ValueError:  # a step such as a logarithm is not defined on these rows
+    except (TypeError, ValueError):  # a step such as a logarithm is not defined on these rows
         return None
     slopes = np.diff(out, axis=0) / np.diff(levels)[:, None]
     linear = out.shape[1] == len(columns) and np.allclose(slopes, slopes[-1], 1e-3, 0)
@@ -112,7 +112,11 @@ def _in_column_order(series: Any) -> Any:
 
 def _numbers(values: Any, p: int) -> Array:
     """Return a mask, p numbers, or k directions as the columns of a matrix."""
-    if not (np.iterable(values) or sp.issparse(values)) or isinstance(values, dict | set):
+    if isinstance(values, set | frozenset):
+        if not values <= set(range(p)):
+            raise ValueError(f"A set must hold the positions of columns, from 0 to {p - 1}.")
+        return np.isin(np.arange(p), list(values))
+    if not (np.iterable(values) or sp.issparse(values)) or isinstance(values, dict):
         what = "None" if values is None else f"a {type(values).__name__}"
         raise ValueError(f"The method returned {what}, not a vector of {p} coefficients or signs.")
     if isinstance(values, tuple) and any(map(np.iterable, values)):
@@ -125,7 +129,7 @@ def _numbers(values: Any, p: int) -> Array:
     if values.ndim == 2 and len(values) == p:
         return check_matrix(values, "The method's answer")[0]
     vector = check_vector(values, "The method's answer", p, per="column")
-    if p > 2 and np.ptp(vector) == p - 1 and vector.min() in (0, 1) and _counts_up(vector):
+    if _could_be_ranks(vector):
         raise AmbiguousAnswerError(
             f"The method returned the numbers {vector.min():g} to {vector.max():g} in some order, "
             "which may be columns or their ranks. Return Ranking(order) with the best column "
@@ -134,5 +138,9 @@ def _numbers(values: Any, p: int) -> Array:
     return values if values.dtype == bool else vector
 
 
-def _counts_up(vector: Array) -> bool:
-    return bool((np.diff(np.sort(vector)) == 1).all())
+def _could_be_ranks(vector: Array) -> bool:
+    """Tell whether p numbers run from 0 or 1 towards p, as positions or tied ranks do."""
+    p, top = len(vector), vector.max()
+    if p < 3 or not max(2, p / 2) <= top <= p or vector.min() < 0:
+        return False
+    return not (np.count_nonzero(vector) < p - 1 or (vector % 0.5).any())

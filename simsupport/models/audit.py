@@ -18,7 +18,11 @@ def audit_design(scenario: "Scenario") -> None:
     """Refuse a design that does not follow its seed, or whose stated moments a sample refutes."""
     design, p = scenario.design, scenario.p
     name = f"The design {type(design).__name__}"
-    first, again, other = (scenario.sample_predictors(32, generator(seed)) for seed in (0, 0, 1))
+    count = int(np.clip(10**8 // p, 200, 20_000))
+    batch = int(np.clip(10**7 // p, 1, count))
+    first, again, other = (
+        scenario.sample_predictors(min(batch, 32), generator(seed)) for seed in (0, 0, 1)
+    )
     if not np.array_equal(first, again):
         raise ValueError(
             f"{name} gave different rows from one seed, so it uses a generator of its own. "
@@ -30,16 +34,20 @@ def audit_design(scenario: "Scenario") -> None:
             "for a fixed table use Rows(X)."
         )
 
-    count = int(np.clip(10**7 // p, 200, 20_000))
-    X = scenario.sample_predictors(count, generator(2))
     sums = {
         "the sum of the columns": np.ones(p),
         "a random sum of the columns": generator(3).choice([-1.0, 1.0], p),
     }
     indices = scenario.beta.reshape(p, -1).T if scenario.s else ()
-    for what, weights in [*(("the index", beta) for beta in indices), *sums.items()]:
+    probes = [*(("the index", beta) for beta in indices), *sums.items()]
+    matrix, seeds = (
+        np.column_stack([weights for _, weights in probes]),
+        range(4, 4 + count // batch),
+    )
+    sample = np.vstack([scenario.sample_predictors(batch, generator(i)) @ matrix for i in seeds])
+    count = len(sample)
+    for (what, weights), values in zip(probes, sample.T, strict=True):
         mean, variance = np.sum(design.mean * weights), scenario.gram(weights[:, None]).item()
-        values = X @ weights
         if _refutes(values, mean):
             raise ValueError(
                 f"{name} implies that {what} has mean {mean:.3g}, but {count:,} of its rows give "

@@ -32,9 +32,10 @@ class Axis(NamedTuple):
 
 
 def plot_panels(points: pd.DataFrame, kind: str, x: Axis, y: Axis, ax: Any) -> "Figure":
-    """Draw points that have ``panel``, ``series``, ``oracle``, ``x``, ``y``, ``low``, ``high``.
+    """Draw points at ``x`` and ``y``, with intervals from ``low`` to ``high``.
 
-    A series whose x is missing is drawn at every x of its panel.
+    Each also has a ``panel``, a ``series``, that series' ``style`` number, and whether it is an
+    ``oracle``. A series whose x is missing is drawn at every x of its panel.
     """
     series, mixed = list(points.series.unique()), points.oracle.nunique() > 1
     panels = list(points.groupby("panel", sort=False))
@@ -44,7 +45,7 @@ def plot_panels(points: pd.DataFrame, kind: str, x: Axis, y: Axis, ax: Any) -> "
         places, present = panel.x.dropna().drop_duplicates(), list(panel.series.unique())
         places = pd.Index(places.sort_values() if places.dtype.kind in "if" else places)
         for label, rows in panel.groupby("series", sort=False):
-            style = series.index(label)
+            style = rows["style"].iloc[0]
             color = COLORS[style % len(COLORS)]
             marker = MARKERS[style % len(MARKERS)]
             if rows.x.isna().all():
@@ -95,7 +96,7 @@ def _layout(count: int, series: int, ax: Any) -> tuple[Any, list[Any]]:
 
     columns = {1: 1, 2: 2, 3: 3, 4: 2, 5: 3, 6: 3, 9: 3}.get(count, 4)
     rows, width = math.ceil(count / columns), _PAGE if count > 1 else 4.5
-    size = width, rows * (0.5 + 0.55 * width / columns) + 0.2 * math.ceil(series / 3)
+    size = width, rows * (0.5 + max(0.55 * width / columns, 1.6)) + 0.2 * math.ceil(series / 3)
     options: dict[str, Any] = {"sharey": True, "squeeze": False, "layout": "constrained"}
     figure, grid = plt.subplots(rows, columns, figsize=size, **options)
     for spare in grid.flat[count:]:

@@ -54,6 +54,14 @@ class Group:
         """The reduced sampler."""
         return ReducedSampler(self.scenario, self.n)
 
+    @cached_property
+    def held(self) -> dict[int, list[Any]]:
+        """The generators that each job can reach, sought again since a worker has its own."""
+        return {
+            cell: Fingerprint((job.method, self.metrics)).generators if job.holds_generators else []
+            for cell, job in self.jobs.items()
+        }
+
 
 @dataclass
 class Scores:
@@ -82,8 +90,7 @@ class Chunk:
     def run(self) -> dict[int, Scores]:
         """Run every job, on one thread so that the numbers do not depend on the machine's load."""
         results = {cell: Scores(replicates) for cell, replicates in self.wanted.items()}
-        held = {cell: self._generators(self.group.jobs[cell]) for cell in results}
-        every = [each for generators in held.values() for each in generators]
+        every = [each for cell in results for each in self.group.held[cell]]
         random = any(self.group.jobs[cell].method.random for cell in results)
         with (
             borrowed(every) if random else ONE_THREAD,
@@ -92,7 +99,7 @@ class Chunk:
             if self.group.sampler == "reduced":
                 self._run_reduced(results)
             else:
-                self._run_full(results, held)
+                self._run_full(results)
         return results
 
     def fits(self) -> Iterator["Chunk"]:
@@ -101,12 +108,7 @@ class Chunk:
             for part in [wanted] if self.group.sampler == "reduced" else wanted[:, None]:
                 yield replace(self, wanted={cell: part})
 
-    def _generators(self, job: Job) -> list[Any]:
-        """Find them again, since a worker has its own copies."""
-        subject = job.method, self.group.metrics
-        return Fingerprint(subject).generators if job.holds_generators else []
-
-    def _run_full(self, results: dict[int, Scores], held: dict[int, list[Any]]) -> None:
+    def _run_full(self, results: dict[int, Scores]) -> None:
         rows: dict[int, list[Row]] = {cell: [] for cell in results}
         wanted = {cell: set(replicates.tolist()) for cell, replicates in self.wanted.items()}
         for replicate in sorted(set().union(*wanted.values())):
@@ -115,7 +117,7 @@ class Chunk:
             shared: dict[str, Any] = {}
             for cell, job in jobs.items():
                 try:
-                    row = self._score(job, draws[job.scenario], shared, held[cell], results[cell])
+                    row = self._score(cell, draws[job.scenario], shared, results[cell])
                 except Exception as error:
                     row, results[cell].errors[replicate] = {}, self._describe(error)
                 rows[cell].append(row)
@@ -138,9 +140,8 @@ class Chunk:
             draws[scenario] = Draw(X, y, model, seed)
         return draws
 
-    def _score(
-        self, job: Job, draw: Draw, shared: dict[str, Any], held: list[Any], result: Scores
-    ) -> Row:
+    def _score(self, cell: int, draw: Draw, shared: dict[str, Any], result: Scores) -> Row:
+        job, held = self.group.jobs[cell], self.group.held[cell]
         if job.method.random:
             reseed(draw.seed, 1, held)
         row, numbers, answer = job.method.attempt(draw, shared)

@@ -42,8 +42,8 @@ def compare(
     ----------
     methods : dict of name to method
         A method is a function of ``(X, y)``, a scikit-learn estimator, an `oracle`, or a `sweep`
-        of one. A function returns coefficients, signs, a mask, a few directions as columns, a
-        `Path`, a `Ranking` or a fitted estimator. If it has a parameter ``rng`` it is given a
+        of one. A function returns coefficients, signs, a mask, a set of columns, a few directions,
+        a `Path`, a `Ranking` or a fitted estimator. If it has a parameter ``rng`` it is given a
         seeded generator, and if it has ``s`` with no default, the size of the true support.
     scenarios : Scenario, sweep, or list of these
         The models to draw from.

@@ -14,6 +14,7 @@ from .seeds import sketch
 from .sweeps import plain
 
 MODEL = ("link", "design", "noise", "p", "s")
+_SYMBOLS = {"rho": "ρ", "noise_sd": "noise SD"}
 RESERVED = {
     *("method", "base", "oracle", "scenario", "n", "n_ps", "sampler", "draws", "seed"),
     *("replicate", "replicates", "failures", "baseline", "difference", "wins", "losses"),
@@ -49,8 +50,59 @@ def parameters(facts: Iterable[Mapping[str, Any]]) -> list[str]:
     return list(dict.fromkeys(name for each in facts for name in each["parameters"]))
 
 
-def label_cells(ledger: Ledger) -> pd.DataFrame:
-    """Return a row for each cell. Those with the same ``draws`` share their random numbers."""
+class Labels:
+    """The labels of a study's cells.
+
+    Attributes
+    ----------
+    frame : DataFrame
+        A row for each cell. Those with the same ``draws`` share their random numbers.
+    parameters, settings : list of str
+        The columns with the scenarios' parameters, and those with their other labels too.
+    tuning : list of str
+        The columns with the methods' parameters.
+    size : {"n", "n_ps"}
+        The column in which the sample sizes were given.
+    """
+
+    def __init__(self, ledger: Ledger) -> None:
+        self.frame = frame = _frame(ledger)
+        self.parameters = [name for name in parameters(ledger.scenarios) if name in frame]
+        self.settings, self.tuning = [*self.parameters, *MODEL], parameters(ledger.methods.values())
+        n, n_ps, p, s = (frame[name].to_numpy() for name in ("n", "n_ps", "p", "s"))
+        derived = np.isclose(n_ps * s * np.log(np.maximum(p - s, 1)), n, 1e-12, 0)
+        self.size = "n" if (derived | np.isnan(n_ps)).any() else "n_ps"
+
+    def telling(self, table: pd.DataFrame, given: Sequence[str], sizes: bool = False) -> list[str]:
+        """Choose the settings, or sizes too, that beside ``given`` tell the table's rows apart.
+
+        Coarse columns are tried first, and parameters before labels. The link and, as a last
+        resort, the scenario's number are added if they tell anything.
+        """
+
+        def count(*columns: str) -> int:
+            return len(table[list(dict.fromkeys(columns))].drop_duplicates()) if columns else 1
+
+        chosen = ["link"] if table.link.nunique() > 1 and "link" not in given else []
+        for name in [
+            *sorted(self.settings + [self.size] * sizes, key=count),
+            "scenario",
+            "sampler",
+        ]:
+            if count(*given, *chosen, name) > count(*given, *chosen):
+                chosen.append(name)
+        return sorted(chosen, key=[*table.columns].index)
+
+    def series(self, table: pd.DataFrame, tuning: Sequence[str] | None = None) -> pd.Series:
+        """Name the methods for a reader, in full or with only some of their parameters."""
+        names = table.method
+        if tuning is not None:
+            names = table.base + phrases(table, tuning).map(lambda words: words and f", {words}")
+        unsaid = table.oracle & ~names.str.contains("oracle", case=False)
+        return names + np.where(unsaid, " (oracle)", "")
+
+
+def _frame(ledger: Ledger) -> pd.DataFrame:
     cells = list(ledger.cells)
     methods = [ledger.methods[cell.method] for cell in cells]
     scenarios = [ledger.scenarios[cell.scenario] for cell in cells]
@@ -81,32 +133,16 @@ def _draws(ledger: Ledger) -> Any:
     return connected_components(uses @ uses.T, directed=False)[1].astype(int)
 
 
-def telling(table: pd.DataFrame, given: Sequence[str], more: Sequence[str]) -> list[str]:
-    """Choose from ``more`` the columns that, beside ``given``, tell the table's rows apart.
-
-    Coarse columns are tried first, and then the order of ``more`` decides. The link and, as a last
-    resort, the scenario's number are added if they tell anything.
-    """
-
-    def count(columns: Sequence[str]) -> int:
-        return len(table[list(dict.fromkeys(columns))].drop_duplicates()) if columns else 1
-
-    chosen = ["link"] * (table.link.nunique() > 1)
-    coarse_first = sorted(more, key=lambda name: count([name]))
-    for name in [*coarse_first, "scenario", "sampler"]:
-        if count([*given, *chosen, name]) > count([*given, *chosen]):
-            chosen.append(name)
-    return sorted(chosen, key=[*table.columns].index)
-
-
 def written(table: pd.DataFrame, name: str, named: bool = False) -> pd.Series:
-    """Write a column as text, with its name if asked, as in "rho = 0.5".
+    """Write a column as text, with its name if asked, as in "ρ = 0.5".
 
     Where one design or noise alone lacks the parameter, its label fills the gap.
     """
     form = {"link": "{}", "design": "{}", "noise": "{} noise"}.get(name) if named else "{}"
     gaps, words = table[name].isna(), table[name].map(text)
-    words = (words.map(form.format) if form else f"{name} = " + words).mask(gaps, "")
+    words = (words.map(form.format) if form else f"{_SYMBOLS.get(name, name)} = " + words).mask(
+        gaps, ""
+    )
     for label in (table.design, table.noise):
         if label[gaps].nunique() == 1 and not label[gaps].isin(label[~gaps]).any():
             return words.mask(gaps, label)
@@ -114,7 +150,7 @@ def written(table: pd.DataFrame, name: str, named: bool = False) -> pd.Series:
 
 
 def phrases(table: pd.DataFrame, columns: Sequence[str]) -> pd.Series:
-    """Write some columns of each row as one label, such as "cubic, rho = 0.5"."""
+    """Write some columns of each row as one label, such as "cubic, ρ = 0.5"."""
     parts = [[""] * len(table), *(written(table, name, named=True) for name in columns)]
     rows = zip(*parts, strict=True)
     return pd.Series([", ".join(dict.fromkeys(filter(None, row))) for row in rows], table.index)

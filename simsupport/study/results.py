@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ..plotting.studies import Axis, plot_panels
 from ..table import Array, check_choice, check_count, check_number
 from . import ledger as ledgers
-from . import storage, tables
+from . import panels, storage, tables
 from .chunks import Chunk, Group, Job
-from .labels import MODEL, interval_columns, label_cells, parameters, phrases, signature, telling
+from .labels import Labels, interval_columns, signature
 from .ledger import Cell, Ledger
 from .methods import as_method
 from .scoring import CURVE, METRICS, Metric
@@ -46,6 +45,8 @@ class Study:
         self.methods = {name: methods.get(name) for name in ledger.methods}
         seeds = sorted({block.seed for block in ledger.blocks})
         self.seed: Any = seeds if len(seeds) > 1 else seeds[0]
+        self._labels = Labels(ledger)
+        self._cells = self._labels.frame
         self._metrics = METRICS | {name: Metric(name) for name in ledger.metrics}
 
     def __repr__(self) -> str:
@@ -72,7 +73,7 @@ class Study:
             columns |= zip((name, *interval_columns(name)), self._summary(name), strict=True)
         errors = [len(block.errors) for block in ledger.blocks]
         columns["failures"] = [sum(errors[i] for i in blocks) for blocks in ledger.cells.values()]
-        return self._stamp(pd.concat([self._labels, pd.DataFrame(columns)], axis=1))
+        return self._stamp(pd.concat([self._cells, pd.DataFrame(columns)], axis=1))
 
     @cached_property
     def rows(self) -> pd.DataFrame:
@@ -80,9 +81,9 @@ class Study:
 
         It leaves out the metrics that no method has, and the parameters that never vary.
         """
-        ledger, labels = self._ledger, self._labels
+        ledger, labels = self._ledger, self._cells
         counts = np.diff(ledger.cell_edges)
-        constant = [name for name in parameters(ledger.scenarios) if self._is_constant(name)]
+        constant = [k for k in self._labels.parameters if labels[k].nunique(dropna=False) == 1]
         columns = {k: _repeat(values, counts) for k, values in labels.items() if k not in constant}
         columns["replicate"] = np.concatenate([np.arange(k, dtype=np.int32) for k in counts])
         for name in ("seed", *self._metrics):
@@ -98,10 +99,10 @@ class Study:
         ``true_positives`` is the mean of the most that any of a replicate's selections reaches
         with at most ``false_positives``, between ``ci_low`` and ``ci_high``.
         """
-        nulls, parts, before = self._labels.p - self._labels.s, [], -1
+        nulls, parts, before = self._cells.p - self._cells.s, [], -1
         for name, allowed in CURVE.items():
             mean, low, high = self._summary(name)
-            part = self._labels.assign(false_positives=nulls.clip(upper=allowed))
+            part = self._cells.assign(false_positives=nulls.clip(upper=allowed))
             part = part.assign(true_positives=mean, ci_low=low, ci_high=np.minimum(high, part.s))
             parts.append(part[~np.isnan(mean) & (before < nulls)])
             before = allowed
@@ -162,7 +163,7 @@ class Study:
         count, mean, low, high, wins, losses = np.reshape(found, (-1, 6)).T
         if _is_rate(self._ledger.columns.get(metric, np.zeros(0)), metric):
             low, high = np.where(count, paired_interval(wins, losses, count), np.nan)
-        frame = self._labels[self._labels.method != baseline].reset_index(drop=True)
+        frame = self._cells[self._cells.method != baseline].reset_index(drop=True)
         frame = frame.assign(baseline=baseline, difference=mean, ci_low=low, ci_high=high)
         return self._stamp(frame.assign(wins=wins.astype(int), losses=losses.astype(int)))
 
@@ -193,7 +194,7 @@ class Study:
             n = n if 0 < n < np.inf else np.nan
             firsts.append(curve.index[0])
             points.append((n, n / unit, *np.divide(ends, unit)))
-        frame = self._labels.loc[firsts].drop(columns=["n", "n_ps", "sampler", "draws"])
+        frame = self._cells.loc[firsts].drop(columns=["n", "n_ps", "sampler", "draws"])
         frame[["n", "n_ps", "ci_low", "ci_high"]] = points
         return self._stamp(frame.reset_index(drop=True))
 
@@ -229,33 +230,9 @@ class Study:
         matplotlib.figure.Figure
         """
         if kind is not None and check_choice(kind, "kind", ("curves", "bars", "roc")) == "roc":
-            return self._plot_roc(ax)
-        label, low, high, _ = self._metrics[check_choice(metric, "metric", self._metrics)]
-        table = self.table[self.table[metric].notna()]
-        if table.empty:
-            raise ValueError(
-                f"No method has {metric!r}: oracles and failed fits make no selection."
-            )
-        of_methods = parameters(self._ledger.methods.values())
-        x = self._size if x is None else "noise_sd" if x == "noise" and "noise_sd" in table else x
-        check_choice(x, "x", ["n", "n_ps", *self._settings, *of_methods])
-        swept = [name for name in of_methods if name != x]
-        table = table.assign(series=self._series(table, swept if x in of_methods else None))
-        if x not in of_methods:
-            table = table[table[x].notna()]
-        panel = self._telling(table, [x, "method"], sizes=x not in ("n", "n_ps"))
-        if len(self.methods) == 1 and (sizes := [name for name in panel if name in ("p", "s")]):
-            table = table.assign(series=phrases(table, sizes))
-            panel = [name for name in panel if name not in sizes]
-        lows, highs = (table[end] for end in interval_columns(metric))
-        points = pd.DataFrame({"x": table[x], "y": table[metric], "low": lows, "high": highs})
-        points = points.assign(panel=phrases(table, panel), **table[["series", "oracle"]])
-        if not pd.api.types.is_numeric_dtype(points.x):
-            kind = "bars"
-        kind = kind or ("curves" if points.groupby("panel").x.nunique().max() > 1 else "bars")
-        rate = metric in ("success", "support", "f1")
-        y_axis = Axis(label, (low, high) if rate else None, metric == "seconds")
-        return plot_panels(points, kind, Axis(x), y_axis, ax)
+            return panels.plot_roc(self._labels, self.table, self.curves, ax)
+        label = self._metrics[check_choice(metric, "metric", self._metrics)].label
+        return panels.plot_metric(self._labels, self.table, metric, label, kind, x, ax)
 
     def to_latex(
         self, metrics: str | Sequence[str] = "success", digits: int = 2, intervals: bool = True
@@ -269,7 +246,7 @@ class Study:
         digits : int, default 2
             Decimal places.
         intervals : bool, default True
-            Follow each mean with its interval.
+            Follow each mean with its interval. Any failed fits are counted beside it either way.
         """
         return tables.latex(self._grid(metrics, digits, intervals))
 
@@ -309,65 +286,23 @@ class Study:
         ledger = storage.read(path)
         return cls(ledger, {}, [None] * len(ledger.scenarios))
 
-    @cached_property
-    def _labels(self) -> pd.DataFrame:
-        return label_cells(self._ledger)
-
-    @property
-    def _settings(self) -> list[str]:
-        """The columns that describe scenarios."""
-        return [*(k for k in parameters(self._ledger.scenarios) if k in self._labels), *MODEL]
-
-    @property
-    def _size(self) -> str:
-        """The column in which the sample sizes were given."""
-        n, n_ps, p, s = (self._labels[name].to_numpy() for name in ("n", "n_ps", "p", "s"))
-        derived = np.isclose(n_ps * s * np.log(np.maximum(p - s, 1)), n, 1e-12, 0)
-        return "n" if (derived | np.isnan(n_ps)).any() else "n_ps"
-
-    def _is_constant(self, name: str) -> bool:
-        return name in self._labels and self._labels[name].nunique(dropna=False) == 1
-
-    def _telling(self, table: pd.DataFrame, given: list[str], sizes: bool) -> list[str]:
-        return telling(table, given, self._settings + [self._size] * sizes)
-
-    def _series(self, table: pd.DataFrame, swept: list[str] | None = None) -> pd.Series:
-        """Name the methods for a reader, by their full names or by some of their parameters."""
-        names = table.method
-        if swept is not None:
-            names = table.base + phrases(table, swept).map(lambda words: words and f", {words}")
-        unsaid = table.oracle & ~names.str.contains("oracle", case=False)
-        return names + np.where(unsaid, " (oracle)", "")
-
-    def _plot_roc(self, ax: Any) -> "Figure":
-        curves, table = self.curves, self.table
-        single = table[~table.method.isin(curves.method) & table.true_positives.notna()]
-        single = single.assign(ci_low=single.true_positives_low, ci_high=single.true_positives_high)
-        if (points := pd.concat([curves, single], ignore_index=True)).empty:
-            raise ValueError("No method gave a path, a ranking or a selection.")
-        points["oracle"] = points.oracle & ~points.method.isin(curves.method)  # nothing is chosen
-        points["panel"] = phrases(points, self._telling(points, [], sizes=True))
-        names = {"false_positives": "x", "true_positives": "y", "ci_low": "low", "ci_high": "high"}
-        points = points.assign(series=self._series(points)).rename(columns=names)
-        axes = Axis("False positives", log=True), Axis("True positives")
-        return plot_panels(points, "curves", *axes, ax)
-
     def _grid(self, metrics: str | Sequence[str], digits: int, intervals: bool) -> tables.Grid:
         names = [metrics] if isinstance(metrics, str) else list(metrics) or [""]
         names = [check_choice(name, "metric", self._metrics) for name in dict.fromkeys(names)]
-        table = self.table.assign(series=self._series(self.table))
-        settings = [*self._telling(table, [self._size, "method"], sizes=False), self._size]
+        table = self.table.assign(series=self._labels.series(self.table))
+        size = self._labels.size
+        settings = [*self._labels.telling(table, [size, "method"]), size]
         return tables.tabulate(table, settings, names, check_count(digits, "digits", 0), intervals)
 
     def _summary(self, name: str) -> tuple[Array, ...]:
         if (values := self._ledger.columns.get(name)) is None:
-            return (np.full(len(self._labels), np.nan),) * 3
+            return (np.full(len(self._cells), np.nan),) * 3
         _, floor, ceiling, _ = self._metrics.get(name, METRICS["true_positives"])
-        share = 1 / (self._labels.s.to_numpy() + 1)
+        share = 1 / (self._cells.s.to_numpy() + 1)
         counted = name in CURVE or name in ("true_positives", "false_positives")
         step = share if name in ("fdr", "f1") else float(counted)
         mean, low, high = summarise(values, self._ledger.cell_edges, _is_rate(values, name), step)
-        ceiling = self._labels.s.to_numpy() if name == "true_positives" else ceiling
+        ceiling = self._cells.s.to_numpy() if name == "true_positives" else ceiling
         return mean, np.maximum(low, floor), np.minimum(high, ceiling)
 
     def _gaps(self, cell: Cell, baseline: str, metric: str) -> Array:
@@ -397,14 +332,15 @@ class Study:
         return frame
 
     def _caution(self) -> str:
-        groups = {tuple(each) for each in self._labels.groupby("draws").scenario.unique()}
+        groups = {tuple(each) for each in self._cells.groupby("draws").scenario.unique()}
         shared = "; ".join(", ".join(map(str, each)) for each in sorted(groups) if len(each) > 1)
         return shared and f"Scenarios {shared} share their draws: do not pool them as independent."
 
     def _brief(self) -> pd.DataFrame:
         """Return the main columns, with any others that are needed to tell the scenarios apart."""
         table, model = self.table, ["link", "design", "p"]
-        model += [k for k in self._telling(table, [*model, "n", "method"], False) if k not in model]
+        more = self._labels.telling(table, [*model, "n", "method"])
+        model += [name for name in more if name not in model]
         if self._caution() and "scenario" not in model:
             model.insert(0, "scenario")
         shown = ["method", "oracle", *model, "n", "n_ps", "success", "ci_low", "ci_high"]

@@ -31,7 +31,7 @@ def stream_seed(seed: int, scenario: Scenario, n: int, start: int) -> int:
 def seeds_of(seed: int, scenario: Scenario, n: int, sampler: str, replicates: int) -> Array:
     """Return the seed of each replicate of a cell."""
     if sampler == "full":
-        return np.array([data_seed(seed, scenario, n, i) for i in range(replicates)])
+        return np.fromiter((data_seed(seed, scenario, n, i) for i in range(replicates)), np.int64)
     size = chunk_size(scenario, n, sampler)
     starts = range(0, replicates, size)
     return np.repeat([stream_seed(seed, scenario, n, start) for start in starts], size)[:replicates]

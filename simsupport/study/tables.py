@@ -48,10 +48,12 @@ def tabulate(
 
 def _numbers(table: pd.DataFrame, metric: str, digits: int, intervals: bool) -> list[str]:
     cells = []
-    for values in table[[metric, *interval_columns(metric)]].to_numpy():
+    numbers = table[[metric, *interval_columns(metric)]].to_numpy()
+    for values, failed in zip(numbers, table.failures, strict=True):
         mean, low, high = (f"{value:z.{digits}f}" for value in values)
         ends = f" ({low}, {high})" if intervals and np.isfinite(values[1:]).all() else ""
-        cells.append("" if np.isnan(values[0]) else mean + ends)
+        parts = [] if np.isnan(values[0]) else [mean + ends]
+        cells.append("; ".join([*parts, f"{failed} failed"] if failed else parts))
     return cells
 
 

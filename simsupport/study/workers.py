@@ -83,13 +83,11 @@ class Workers:
                 yield joblib.delayed(_run)(id(chunk), *self._parcel(chunk))
 
         while True:
-            try:
+            with suppress(TerminatedWorkerError):  # one death takes down the whole pool
                 for ticket, results in pool(self._n_jobs, sources)(calls()):
                     yield sent.pop(ticket), results
-                return
-            except TerminatedWorkerError:  # one death takes down the whole pool
-                lost += sent.values()
-                sent.clear()
+                break
+        lost += sent.values()
 
     def _on_dask(self, chunks: Iterator[Chunk], lost: list[Chunk]) -> Finished:
         """Use the client itself: joblib gives up on queued workers, and hangs on dead ones."""

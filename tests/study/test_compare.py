@@ -103,6 +103,8 @@ def test_every_kind_of_method_is_read():
         "search": GridSearchCV(lasso, {"alpha": [0.3]}, cv=2),
         "fitted": lambda X, y: Lasso(0.3).fit(X, y),
         "partial": functools.partial(lambda X, y, a: Lasso(a).fit(X, y).coef_[None], a=0.3),
+        "solution": lambda X, y: ss.lasso_path(X, y, standardize=False).at(0.3),
+        "set": lambda X, y: set(np.flatnonzero(Lasso(0.3).fit(X, y).coef_)),
         "signs": lambda X, y: list(np.sign(Lasso(0.3).fit(X, y).coef_)),
     }
     table = ss.compare(methods, SMALL, lambda scenario: [scenario.s * 3], 4).table
@@ -123,6 +125,7 @@ def test_a_failure_is_counted_reported_and_replayed():
     assert 0 < failed < 20
     assert study.table.failures.tolist() == [failed, 0]
     assert (study.table.success[0], study.table.true_positives[0]) == ((20 - failed) / 20, 3)
+    assert f"; {failed} failed" in study.to_markdown("f1")
     last = study.failures.iloc[-1]
     assert last.error.endswith(str(SMALL.sample(last.n, last.seed)[1][0]))
     with pytest.raises(ArithmeticError, match=last.error.split(": ")[1]):
@@ -234,6 +237,7 @@ def test_answers_in_another_order_are_traced_back_to_the_columns():
     [
         (make_pipeline(PCA(), Lasso(0.3)), "does not see the columns"),
         (lambda X, y: pd.Series([1, -1, 0], ["b", "a", "c"]), "labels do not number"),
+        (lambda X, y: {1, 3}, "from 0 to 2"),
         (lambda X, y: {0: 1.0}, "a dict, not a vector of 3"),
         (lambda X, y: (X.T @ y, 0.0), "coefficients alone"),
     ],

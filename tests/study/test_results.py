@@ -131,20 +131,26 @@ def swept():
 @pytest.mark.parametrize(
     ("x", "title", "rows", "column"),
     [
-        ("n", "rho = 0.6, noise_sd = 1", "rho == 0.6 and noise_sd == 1 and cut == 0.3", "n"),
-        ("rho", "noise_sd = 1, n = 30", "n == 30 and noise_sd == 1 and cut == 0.3", "rho"),
-        ("noise", "rho = 0.6, n = 30", "n == 30 and rho == 0.6 and cut == 0.3", "noise_sd"),
-        ("cut", "rho = 0.6, noise_sd = 1, n = 30", "scenario == 0 and n == 30 and cut > 0", "cut"),
+        ("n", "ρ = 0.6, noise SD = 1", "rho == 0.6 and noise_sd == 1 and cut == 0.3", "n"),
+        ("rho", "noise SD = 1, n = 30", "n == 30 and noise_sd == 1 and cut == 0.3", "rho"),
+        ("noise", "ρ = 0.6, n = 30", "n == 30 and rho == 0.6 and cut == 0.3", "noise_sd"),
+        ("cut", "noise SD = 1, n = 30", "scenario == 0 and n == 30 and cut > 0", "cut"),
     ],
 )
 def test_any_setting_can_be_the_x_axis(swept, x, title, rows, column):
     study = swept.query("scenario < 2") if x == "cut" else swept
     ax = study.plot(metric="f1", x=x).axes[0]
-    assert ax.get_title() == title.removeprefix("rho = 0.6, " * (x == "cut"))
+    assert ax.get_title() == title
     expected = swept.table.query(rows).sort_values(column)
     np.testing.assert_array_equal(ax.lines[0].get_xydata(), expected[[column, "f1"]])
     if x == "cut":
         assert ax.lines[1].get_ydata().tolist() == [swept.table.f1[2]] * 2
+
+
+def test_a_method_keeps_its_colour_when_another_is_left_out():
+    study = ss.compare({"lasso": ss.oracle_lasso, "m": by_chance}, SMALL, n=[20, 40], replicates=2)
+    last = (study.plot(metric=metric).axes[0].lines[-1] for metric in ("success", "f1"))
+    assert len({line.get_color() for line in last}) == 1
 
 
 def test_the_roc_plot_has_curves_for_paths_and_points_for_selections(swept):

@@ -42,6 +42,7 @@ def test_the_overall_sign_is_free_but_the_others_are_not():
         lambda X, y: SMALL.beta != 0,
         lambda X, y: 1 * (SMALL.beta != 0),
         lambda X, y: 1.0 * (SMALL.beta != 0),
+        lambda X, y: {0, 1, 2},
         SelectKBest(f_regression, k=3),
         make_pipeline(StandardScaler(), SelectKBest(f_regression, k=3)),
     ],
@@ -68,7 +69,11 @@ def test_an_empty_answer_is_the_worst():
 
 @pytest.mark.parametrize(
     ("answer", "advice"),
-    [(np.arange(20)[::-1], "Ranking"), (np.arange(1.0, 21), "Ranking"), (np.eye(20), "oracle")],
+    [
+        (np.arange(20)[::-1], "Ranking"),
+        (np.arange(20) // 2 * 2 + 1.5, "Ranking"),
+        (np.eye(20), "oracle"),
+    ],
 )
 def test_an_answer_with_two_readings_stops_the_study(answer, advice):
     with pytest.raises(ValueError, match=advice):
