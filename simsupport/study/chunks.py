@@ -92,10 +92,8 @@ class Chunk:
         results = {cell: Scores(replicates) for cell, replicates in self.wanted.items()}
         every = [each for cell in results for each in self.group.held[cell]]
         random = any(self.group.jobs[cell].method.random for cell in results)
-        with (
-            borrowed(every) if random else ONE_THREAD,
-            _thread_pools(len(sys.modules)).limit(limits=1),
-        ):
+        turn = borrowed(every) if random else ONE_THREAD
+        with turn, _thread_pools(len(sys.modules)).limit(limits=1):
             if self.group.sampler == "reduced":
                 self._run_reduced(results)
             else:

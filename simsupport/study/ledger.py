@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -74,8 +74,11 @@ class Ledger:
         kept = [self.blocks[i] for i in blocks]
         names = {block.cell.method for block in kept}
         methods = {name: facts for name, facts in self.methods.items() if name in names}
-        columns = _gather([(self, i) for i in blocks])
+        columns = _gather([[(self, i)] for i in blocks])
         return replace(self, methods=methods, blocks=kept, columns=columns)
+
+
+Place: TypeAlias = tuple[Ledger, int]  # where a block is
 
 
 def merge(ledgers: Sequence[Ledger]) -> tuple[Ledger, list[tuple[int, int]]]:
@@ -83,7 +86,7 @@ def merge(ledgers: Sequence[Ledger]) -> tuple[Ledger, list[tuple[int, int]]]:
     methods: dict[str, dict[str, Any]] = {}
     scenarios: list[dict[str, Any]] = []
     origins: list[tuple[int, int]] = []
-    found: dict[tuple[Cell, int], tuple[Ledger, int]] = {}
+    found: dict[tuple[Cell, int], list[Place]] = defaultdict(list)
     for number, ledger in enumerate(ledgers):
         for name, facts in ledger.methods.items():
             if methods.setdefault(name, facts) != facts:
@@ -96,47 +99,49 @@ def merge(ledgers: Sequence[Ledger]) -> tuple[Ledger, list[tuple[int, int]]]:
         places = [scenarios.index(scenario) for scenario in ledger.scenarios]
         for position, block in enumerate(ledger.blocks):
             key = block.cell._replace(scenario=places[block.cell.scenario]), block.seed
-            found[key] = _longer(found.get(key), (ledger, position))
+            found[key].append((ledger, position))
 
     def order(key: tuple[Cell, int]) -> Any:
         (method, scenario, n, n_ps, sampler), seed = key
         return scenario, n, n_ps or 0, sampler, list(methods).index(method), seed
 
     keys = sorted(found, key=order)
-    blocks = [found[key][0].blocks[found[key][1]]._replace(cell=key[0]) for key in keys]
+    copies = [sorted(found[key], key=_fullness, reverse=True) for key in keys]
+    blocks = [_block(each[0])._replace(cell=key[0]) for key, each in zip(keys, copies, strict=True)]
     metrics = list(dict.fromkeys(name for ledger in ledgers for name in ledger.metrics))
     versions = {
         name: ", ".join(dict.fromkeys(each.versions.get(name, "none") for each in ledgers))
         for ledger in ledgers
         for name in ledger.versions
     }
-    columns = _gather([found[key] for key in keys])
-    return Ledger(methods, scenarios, metrics, versions, blocks, columns), origins
+    return Ledger(methods, scenarios, metrics, versions, blocks, _gather(copies)), origins
 
 
-def _longer(old: tuple[Ledger, int] | None, new: tuple[Ledger, int]) -> tuple[Ledger, int]:
-    """Choose between two runs on the same draws, which must agree where both have a value."""
-    if old is None:
-        return new
-    long, short = sorted((old, new), key=_fullness, reverse=True)
-    block = short[0].blocks[short[1]]
-    failed = [i for i in block.errors | long[0].blocks[long[1]].errors if i < block.replicates]
-    for name in short[0].columns.keys() - {"seconds"}:
-        a, b = (ledger.values(name, i)[: block.replicates] for ledger, i in (long, short))
-        if np.delete(~(np.isclose(a, b) | np.isnan(a) | np.isnan(b)), failed).any():
+def _block(place: Place) -> Block:
+    return place[0].blocks[place[1]]
+
+
+def _fullness(place: Place) -> tuple[int, int]:
+    return _block(place).replicates, -len(_block(place).errors)
+
+
+def _gather(blocks: list[list[Place]]) -> dict[str, Array]:
+    names = dict.fromkeys(name for copies in blocks for each, _ in copies for name in each.columns)
+    return {name: np.concatenate([_combine(name, copies) for copies in blocks]) for name in names}
+
+
+def _combine(name: str, copies: list[Place]) -> Array:
+    """Fill the gaps in a block's first copy from the others, which must agree with it."""
+    values, block = copies[0][0].values(name, copies[0][1]), _block(copies[0])
+    for ledger, position in copies[1:]:
+        other, errors = ledger.values(name, position), ledger.blocks[position].errors
+        values = values.astype(np.result_type(values, other))
+        sound = ~np.isnan(other) & ~np.isin(np.arange(len(other)), [*block.errors, *errors])
+        shared = values[: len(other)]
+        np.copyto(shared, other, where=sound & np.isnan(shared))
+        if name != "seconds" and not np.allclose(shared[sound], other[sound]):
             raise ValueError(
                 f"The studies ran {block.cell.method!r} on the same draws at n = {block.cell.n} "
                 f"and disagree on {name}. Give different methods different names."
             )
-    return long
-
-
-def _fullness(run: tuple[Ledger, int]) -> tuple[int, int, int]:
-    ledger, position = run
-    block = ledger.blocks[position]
-    return block.replicates, -len(block.errors), len(ledger.metrics)
-
-
-def _gather(blocks: list[tuple[Ledger, int]]) -> dict[str, Array]:
-    names = dict.fromkeys(name for ledger, _ in blocks for name in ledger.columns)
-    return {name: np.concatenate([each.values(name, i) for each, i in blocks]) for name in names}
+    return values

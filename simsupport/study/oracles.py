@@ -119,7 +119,8 @@ class Oracle(Method):
             require_clime_memory(scenario.p, 4)
         if single := {name: value for name, value in self.options.items() if np.isscalar(value)}:
             toy = replace(self, options=single, intercept=intercept)
-            toy._path(generator(0).standard_normal((40, 2)), np.arange(40.0) % 2)
+            y = np.arange(40.0) % 2
+            toy._path(generator(0).normal(np.outer(y, [1, -1])), y)
         return replace(self, transform=transform, intercept=intercept)
 
     def attempt(self, draw: Draw, shared: dict[str, Any]) -> Attempt:

@@ -105,9 +105,8 @@ class Runner:
             chunks = []
             for group in self._groups(cells):
                 start = replicate - replicate % self._size(group)
-                chunks.append(
-                    Chunk(group, start, dict.fromkeys(group.jobs, np.array([replicate])), True)
-                )
+                wanted = dict.fromkeys(group.jobs, np.array([replicate]))
+                chunks.append(Chunk(group, start, wanted, sketched=True))
             with closing(workers.run(chunks)) as finished:
                 for cell, scores in (pair for _, results in finished for pair in results.items()):
                     sketch = scores.columns.pop("sketch", np.zeros(1))

@@ -114,6 +114,12 @@ def test_other_seeds_are_pooled_and_paired_within_each():
     )
 
 
+def test_the_same_replicates_keep_the_metrics_of_both_studies():
+    metrics = {"a": lambda b, draw: b[0], "b": lambda b, draw: b[1]}
+    a, b = (run(metrics={name: metric}) for name, metric in metrics.items())
+    assert_same(a.merge(b), run(metrics=metrics))
+
+
 def test_different_methods_are_not_merged_under_one_name_unnoticed():
     other = {"screen": lambda X, y: screen(X, y, 0.1)}
     with pytest.warns(UserWarning, match="differ"), pytest.raises(ValueError, match="disagree"):

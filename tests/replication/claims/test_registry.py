@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 
 from simsupport.replication.claims import CLAIMS, report, select, verify
-from simsupport.study import fingerprint
 
 PAPER = Path(__file__).parents[3] / "paper"
 
@@ -54,6 +53,6 @@ def test_the_cache_is_used_only_while_nothing_has_changed(tmp_path, monkeypatch)
         broken.setitem(CLAIMS, "lemma-E.2", replace(CLAIMS["lemma-E.2"], experiment=None))
         assert verdict() == "supported"
         assert verdict(seed=1) == verdict(thorough=True) == "error"
-        broken.setattr(fingerprint, "environment", lambda: "another version")
+        broken.setattr("simsupport.study.cache.versions", lambda: {"source": "another"})
         assert verdict() == "error"
     assert verdict(seed=1) == "supported"  # an error is not kept
