@@ -1,19 +1,19 @@
-"""How often SupportSelector finds the exact signed support, printed as Markdown tables.
+"""How often SupportSelector is right, and how sure it may be, printed as Markdown tables.
 
 Run ``python -m benchmarks.recovery``. The comparison needs abess, from the environment that
-``make bench`` builds; the other tables need nothing more.
+``make bench`` builds. The tables on real predictors need Rscript on PATH, with susieR and
+modeldata, and take in riboflavin if given a CSV file of it with the outcome in a column y.
 """
 
 import argparse
-import warnings
 
 import numpy as np
 import scipy.stats
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LassoCV
 
 import simsupport as ss
+from benchmarks.ablation import ablation
 from benchmarks.harness import borrow_peers
+from benchmarks.planted import against_susie, calibration
 from simsupport import Genotypes
 
 LINKS = ("sine", "arctan", "cubic", "sinh")
@@ -22,7 +22,7 @@ ORACLE_90 = {
     ss.Identity(): (4.77, 6.01, 6.77, 5.61),
     ss.Toeplitz(0.5): (13.32, 19.57, 24.04, 17.51),
 }
-TARGETS = {0.75: 0.82, 1.0: 0.97}
+TARGETS = {0.75: 0.90, 1.0: 0.97}
 
 
 def scattered(p, sizes):
@@ -33,7 +33,7 @@ def scattered(p, sizes):
 
 
 def held_out():
-    """Return scenarios on which the selector was not designed, each with its n."""
+    """Return scenarios unlike those of the paper, each with its n."""
 
     def case(p, sizes, link="sine", design=ss.Identity(), **options):  # noqa: B008
         return ss.Scenario(p, None, link, design, beta=scattered(p, np.array(sizes)), **options)
@@ -78,11 +78,6 @@ def abess_on_scores(X, y):
     return abess(X, ss.NormalScores()(y))
 
 
-def lasso_cv(X, y):
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return LassoCV(eps=0.01).fit(X, y).coef_
-
-
 def yardstick(**run):
     scenarios = [ss.Scenario(256, 16, link, design) for design in ORACLE_90 for link in LINKS]
     n_ps = np.outer(np.ravel(list(ORACLE_90.values())), list(TARGETS))
@@ -123,7 +118,6 @@ def comparison(**run):
         "SupportSelector": ss.SupportSelector(),
         "abess": abess,
         "abess, normal scores": abess_on_scores,
-        "LassoCV": lasso_cv,
     }
     abess(np.eye(5), np.arange(5.0))  # a missing peer must stop the run, not count as a miss
     yield ["Scenario", "n", "p", "s", *methods, "Lead over abess (95% interval)"]
@@ -138,22 +132,28 @@ def comparison(**run):
 TABLES = {
     "yardstick": (yardstick, "Exact signed recovery at multiples of the oracle's 90% point", 300),
     "null": (null, "Share of fits that select anything when there is no signal", 1000),
-    "comparison": (comparison, "Exact signed recovery on held-out scenarios", 100),
+    "comparison": (comparison, "Exact signed recovery on other scenarios", 100),
+    "calibration": (calibration, "Effects planted among real predictors", 200),
+    "susie": (against_susie, "SupportSelector, then susieR on normal scores", 50),
+    "ablation": (ablation, "Share of fits that are right, with and without each part", 100),
 }
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--table", choices=TABLES, action="append", help="default: all")
-    parser.add_argument("--replicates", type=int, help="default: 300, 1000 and 100 by table")
+    parser.add_argument("--replicates", type=int, help="default: 50 to 1000, by table")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--riboflavin", metavar="CSV", help="the data of R's package hdi")
     args = parser.parse_args()
     for name in args.table or TABLES:
         rows, title, replicates = TABLES[name]
         replicates = replicates if args.replicates is None else args.replicates
         print(f"\n## {title}\n\n{replicates} replicates per cell, seed {args.seed}.\n")
-        for i, row in enumerate(rows(replicates=replicates, seed=args.seed, n_jobs=args.jobs)):
+        real = rows in (calibration, against_susie)
+        options = {"riboflavin": args.riboflavin} if real else {"n_jobs": args.jobs}
+        for i, row in enumerate(rows(replicates=replicates, seed=args.seed, **options)):
             rule = "\n|" + " --- |" * len(row) if i == 0 else ""
             print("| " + " | ".join(map(str, row)) + " |" + rule, flush=True)
 

@@ -1,6 +1,6 @@
-"""The bar chart of variables ranked by a score, against the cut that they had to pass."""
+"""The charts of a selector: its variables ranked by a score or a probability, and its link."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -26,15 +26,54 @@ def ranking_chart(
     order = np.argsort(-scores, kind="stable")
     rest = order[(signs[order] == 0) & (scores[order] > 0)]
     shown = np.append(order[signs[order] != 0], rest[: check_count(runners_up, "runners_up", 0)])
+    ax = _bars(label(shown), scores[shown], signs[shown], ax)
+    ax.axvline(cut, color="black", ls="--", lw=1, label=f"cut, {cut:.2f}")
+    return _legend_above(ax)
+
+
+def inclusion_chart(
+    labels: Sequence[Hashable],
+    alone: Array,
+    with_aliases: Array,
+    signs: Array,
+    level: float,
+    ax: "Axes | None",
+) -> "Axes":
+    """Draw each variable's probability, coloured by sign, and what its aliases add to it."""
+    ax = _bars(labels, alone, signs, ax)
+    if len(rows := np.flatnonzero(with_aliases > alone + 1e-9)):
+        added = with_aliases[rows] - alone[rows]
+        ax.barh(rows, added, left=alone[rows], label="aliases", fc="white", ec=GREY, hatch="////")
+    ax.axvline(level, color="black", ls="--", lw=1)
+    ax.set(xlim=(0, 1), xlabel=f"Probability of being in the support (dashed: {level:g})")
+    return _legend_above(ax) if len(labels) else ax
+
+
+def link_chart(bins: Array, link: Callable[[Array], Array], kind: str, ax: "Axes | None") -> "Axes":
+    """Draw a link over groups of rows, each given as index, middle of y and quartiles of y."""
+    ax, (index, middle, low, high) = axes(ax), bins.T
+    grid = np.linspace(index.min(), index.max(), 200)
+    ax.plot(grid, link(grid), color=COLORS[0], lw=2, label=f"fitted {kind}")
+    ax.vlines(index, low, high, color=GREY, lw=1, label="middle half of a group")
+    ax.scatter(index, middle, s=16, color="black", zorder=3, label=f"its {kind}")
+    if kind == "median":
+        ax.set_yscale("asinh", linear_width=np.median(np.abs(middle)) or 1.0)
+    return _legend_above(ax)
+
+
+def _bars(labels: Sequence[Hashable], lengths: Array, signs: Array, ax: "Axes | None") -> "Axes":
     if ax is None:
         ax = axes()
-        ax.figure.set(figheight=1.4 + 0.22 * len(shown))
+        ax.figure.set(figheight=1.4 + 0.22 * len(labels))
     ax = axes(ax)
     for sign, color, kind in _KINDS:
-        if len(rows := np.flatnonzero(signs[shown] == sign)):
-            ax.barh(rows, scores[shown[rows]], color=color, label=kind)
-    ax.axvline(cut, color="black", ls="--", lw=1, label=f"cut, {cut:.2f}")
-    ax.set_yticks(range(len(shown)), map(literal, label(shown)))
-    ax.set_ylim(max(len(shown), 1) - 0.4, -0.6)
+        if len(rows := np.flatnonzero(signs == sign)):
+            ax.barh(rows, lengths[rows], color=color, label=kind)
+    ax.set_yticks(range(len(labels)), map(literal, labels))
+    ax.set_ylim(max(len(labels), 1) - 0.4, -0.6)
+    return ax
+
+
+def _legend_above(ax: "Axes") -> "Axes":
     ax.legend(frameon=False, loc="lower left", bbox_to_anchor=(0, 1), ncols=4, columnspacing=1)
     return ax

@@ -6,10 +6,13 @@ from typing import Any
 import numpy as np
 
 from ...table import Array, check_number, check_xy
-from ...table.columns import Columns
 from ..base import orientation
-from .index import fit_index
-from .subsets import SubsetSearch
+from ..transforms import NormalScores, tie_groups
+from .design import Design
+from .search import Search
+from .splines import smooth
+
+_KNOTS = (3, 5, 7)  # from one bend to an S; leave-one-out error chooses
 
 
 @dataclass(frozen=True)
@@ -19,8 +22,8 @@ class LearnedTransform:
     It works where ranks and y itself fail, as for y = z³ − 3z + ε. Two things keep it from
     inventing variables. It stays at the normal scores of y unless a test that allows for the
     search finds a signal. And it is cross-fitted by leaving out one row at a time, from the
-    coefficients of the index and from the spline in y; only the choice of variables and of the
-    number of knots sees every row. Tied values share their mean.
+    coefficients of the index and from the spline in y; only the choice of variables, the link and
+    the number of knots see every row. Tied values share their mean.
 
     Parameters
     ----------
@@ -46,6 +49,15 @@ class LearnedTransform:
         X, y, _ = check_xy(X, y)
         if y.min() == y.max():
             return np.zeros_like(y)
-        search = SubsetSearch(Columns(X), np.empty(0, dtype=np.intp))
-        transformed = fit_index(search, y, alpha).transformed
-        return orientation(transformed, y) * transformed
+        scores, group = NormalScores()(y), tie_groups(y)[0]
+        if group.max() < 2:
+            return scores
+        fit = Search(Design(X), y, np.empty(0, dtype=np.intp)).run(alpha)
+        if not fit.effects or not fit.model.features.size:
+            return scores
+        curve = smooth(scores, fit.model.held_out(), _KNOTS)
+        if len(curve.spline.knots) == 2:
+            return scores
+        values = (np.bincount(group, curve.held_out) / np.bincount(group))[group]
+        values = (values - values.mean()) / values.std()
+        return orientation(values, y) * values

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
 from ...table import Array
 
@@ -64,6 +65,36 @@ def fit_spline(x: Array, values: Array, knots: Array) -> Smooth:
     )
     coef = Vt[:rank].T @ (weights / singular[:rank])
     return Smooth(Spline(knots, coef), values - misses, float(np.mean(misses**2)))
+
+
+def spread_knots(x: Array, count: int) -> Array:
+    """Return up to ``count`` knots over the whole range of x, evenly spaced in normal scores.
+
+    They reach into the tails, where a skewed variable has few rows and much of its variance.
+    """
+    n = len(x)
+    places = n * ndtr(np.linspace(1, -1, max(min(count, n // _ROWS_PER_KNOT), 2)) * ndtri(0.5 / n))
+    knots = np.interp(places - 0.5, np.arange(n), np.sort(x))
+    apart = np.diff(knots) > 1e-3 * x.std()
+    return np.bincount(run := np.r_[0, np.cumsum(apart)], knots) / np.bincount(run)
+
+
+def new_directions(basis: Array, known: Array) -> Array:
+    """Return what ``basis`` adds to the span of ``known``, as uncorrelated standardised columns."""
+    if not basis.shape[1]:
+        return basis
+    basis = basis - basis.mean(axis=0)
+    basis /= np.maximum(np.linalg.norm(basis, axis=0), 1e-100)
+    if known.shape[1]:
+        basis -= known @ np.linalg.solve(known.T @ known, known.T @ basis)
+    values, vectors = np.linalg.eigh(basis.T @ basis)
+    new = values > 1e-11
+    return basis @ (vectors[:, new] * np.sqrt(len(basis) / values[new]))
+
+
+def bends(x: Array, knots: Array) -> Array:
+    """Return what a natural spline in the centred variable x adds to a line."""
+    return new_directions(_bends(x, knots, power=3), x[:, None])
 
 
 def natural_basis(x: Array, knots: Array) -> Array:

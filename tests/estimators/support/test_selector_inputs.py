@@ -45,7 +45,7 @@ def reference(name):
 
 def numbers(fitted):
     """The fit's own measure of each column, which shows changes too small to move a sign."""
-    for attribute in ("scores_", "evidence_", "frequencies_", "coef_"):
+    for attribute in ("scores_", "inclusion_", "frequencies_", "coef_"):
         if hasattr(fitted, attribute):
             return np.abs(getattr(fitted, attribute))
     raise AssertionError(f"{fitted} has no per-column result")

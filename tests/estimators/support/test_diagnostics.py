@@ -2,7 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
-from sklearn.linear_model import Lasso
+from sklearn.linear_model import Lasso, LinearRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 import simsupport as ss
 
@@ -23,9 +25,10 @@ def test_the_margin_approaches_its_population_value(design, margin, words):
 def test_the_needed_size_matches_the_linear_formula():
     scenario = ss.Scenario(50, 4, "linear", noise=3)
     large, small = (ss.diagnose(scenario.signs, *scenario.sample(n)) for n in (30_000, 150))
-    clear = np.sqrt(2 * np.log(46)) + np.sqrt(2 * np.log(4))
+    clear = np.sqrt(2 * np.log(46)) + 1.645
     assert large.n_ps == pytest.approx(30_000 / scenario.unit)
-    assert large.n_ps_needed * scenario.unit == pytest.approx(clear**2 / np.log1p(1 / 36), rel=0.25)
+    assert large.rows_needed == pytest.approx(clear**2 / np.log1p(1 / 36), rel=0.25)
+    assert (large.enough, small.enough) == (True, False)
     assert "Enough" in repr(large)
     assert "Too few rows" in repr(small)
 
@@ -55,6 +58,54 @@ def test_a_copy_of_a_selected_column_leaves_no_margin():
     X, y = ss.Scenario(5, 1).sample(100)
     report = ss.diagnose([-1, 0, 0, 0, 0, 0], np.c_[X, X[:, 0]], y)
     assert report.margin == pytest.approx(0, abs=1e-9)
+
+
+def test_many_rows_are_not_enough_where_neighbours_are_alike():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(2000, 1)) + 0.02 * rng.normal(size=(2000, 30))
+    y = X[:, 10] + rng.normal(size=2000)
+    report = ss.diagnose(ss.SupportSelector().fit(X, y), X, y)
+    assert not report.enough
+    assert len(report.stand_ins) > 10
+    assert report.rows_needed > 10_000
+
+
+def test_a_support_that_lacks_a_variable_is_not_enough():
+    report = ss.diagnose([-1, 1, 0, 0, 0], *ss.Scenario(5, 3).sample(500))
+    assert (report.enough, report.missed) == (False, [2])
+
+
+def test_a_bend_a_mistyped_cell_and_a_mistyped_outcome_are_named():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(1000, 6)), 100 + np.arange(1000), list("abcdef"))
+    y = X.a + X.b + 0.5 * X.b**2 + X.c + 0.5 * rng.normal(size=1000)
+    clean = ss.diagnose(ss.SupportSelector().fit(X, y), X, y)
+    assert (clean.bent, clean.far_cells, clean.stray_rows) == (["b"], [], [])
+    X.loc[107, "a"], y.loc[worst := y.sort_values().index[100]] = 300, 50
+    report = ss.diagnose(ss.SupportSelector().fit(X, y), X, y)
+    assert (report.far_cells, report.stray_rows[0]) == ([(107, "a", 300)], worst)
+    assert "row 107, column a (300)" in " ".join(repr(report).split())
+
+
+def test_a_kept_column_is_not_judged():
+    X, y = ss.Scenario(20, 1).sample(500)
+    report = ss.diagnose(ss.SupportSelector(keep=[19]).fit(X, y), X, y)
+    assert (report.s, report.weakest, report.enough) == (1, 0, True)
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [StandardScaler(), Lasso(0.25)],
+        [ss.SupportSelector(), LinearRegression()],
+        [PolynomialFeatures(include_bias=False), ss.SupportSelector()],
+    ],
+)
+def test_a_pipeline_is_read(steps):
+    X, y = ss.Scenario(4, beta=[3, -1, 0, 0], link="linear", noise=0.3).sample(500)
+    X = pd.DataFrame(X).add_prefix("g")
+    report = ss.diagnose(make_pipeline(*steps).fit(X, y), X, y)
+    assert (report.s, report.weakest) == (2, "g1")
 
 
 def test_a_full_support_has_no_rescaled_size():

@@ -1,0 +1,192 @@
+"""Each part of SupportSelector, a way to switch it off, and a trial that needs it.
+
+A trial draws one data set, and returns whether the selection is exact and how many columns the
+probabilities expect to be wrong. The tests run the same trials.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+from unittest.mock import patch
+
+import numpy as np
+
+import simsupport as ss
+from simsupport.estimators.support.model import Model
+from simsupport.estimators.support.signal import signal_p_value
+
+HOME = "simsupport.estimators.support"
+
+
+def finds(support, X, y, **options):
+    fit = ss.SupportSelector(**options).fit(X, y)
+    truth = np.isin(np.arange(X.shape[1]), support)
+    return np.array_equal(fit.signs_ != 0, truth), np.abs(fit.inclusion_ - truth).sum()
+
+
+def recovers(scenario, n):
+    return lambda rng: finds(scenario.support, *scenario.sample(n, rng))
+
+
+def bent_effect(rng):
+    X = rng.normal(size=(2000, 10))
+    X[:, 2] += np.abs(X[:, 1])
+    return finds([0, 1], X, X[:, 0] + 0.5 * X[:, 1] + 0.4 * X[:, 1] ** 2 + rng.normal(size=2000))
+
+
+def mistyped_cell(rng):
+    X = rng.normal(size=(500, 1)) + rng.normal(size=(500, 20))
+    y = X[:, :3] @ [0.5, 0.4, -0.3] + rng.normal(size=500)
+    X[7, 0] = 300
+    return finds(range(3), X, y)
+
+
+def mistyped_outcomes(rng):
+    X = rng.normal(size=(400, 30))
+    y = X[:, 0] + 0.1 * X[:, 1] + 0.2 * rng.normal(size=400)
+    y[:12] *= -10
+    return finds([0, 1], X, y)
+
+
+def carriers_are_cases(rng):
+    X = np.c_[rng.random((1000, 3)) < 0.02, rng.normal(size=(1000, 20))]
+    return finds(range(4), X, X[:, :4] @ [6, 6, 6, 1] + rng.normal(size=1000) > 0)
+
+
+def split_classes(rng):
+    X = rng.normal(size=(40, 1000))
+    return finds([0], X, X[:, 0] > 0.3)
+
+
+def kept_column_bends(rng):
+    age, weight = rng.uniform(-1.7, 1.7, (2, 600))
+    X = np.c_[age, weight, age[:, None] ** 2 + rng.normal(size=(600, 20))]
+    return finds([0, 1], X, weight + 0.5 * age**2 + rng.normal(size=600), keep=[0, 1])
+
+
+def noisy_batch(rng):
+    batch = rng.random(400) < 0.2
+    X = np.c_[batch, rng.normal(size=(400, 40)) * (1 + 2 * batch)[:, None]]
+    y = 0.5 * X[:, 1] + batch + (1 + 4 * batch) * rng.normal(size=400)
+    return finds([0, 1], X, y, keep=[0])
+
+
+def noisy_sites(rng):
+    site = rng.integers(0, 10, 500)
+    scale = np.where(site % 5 == 2, 5, 1)
+    X = np.c_[site, rng.normal(size=(500, 100)) * scale[:, None]]
+    return finds([0], X, site / 3 + scale * rng.normal(size=500), keep=[0])
+
+
+def few_rows_and_factors(rng):
+    X = rng.normal(size=(60, 4)) @ rng.normal(size=(4, 2000)) / 2 + rng.normal(size=(60, 2000)) / 2
+    return finds(range(4), X, X[:, :4].sum(axis=1) + 0.3 * rng.normal(size=60))
+
+
+def without_spread_on(part):
+    terms = Model._spread_terms
+    return patch.object(
+        Model, "_spread_terms", lambda self, index, parts: terms(self, index, parts - {part})
+    )
+
+
+def replacing(name, value):
+    return lambda: patch(f"{HOME}.{name}", value)
+
+
+def without_sandwich():
+    return patch(f"{HOME}.search.signal_p_value", lambda *given: signal_p_value(*given[:2], False))
+
+
+class Part(NamedTuple):
+    off: Callable
+    needed_for: str
+    trial: Callable
+
+
+PARTS = {
+    "A typical size of effect": Part(
+        replacing("posterior.TIGHTEST", 1.0),
+        "20 equal effects among 60 columns",
+        recovers(ss.Scenario(60, 20, "linear", noise=0.5), 350),
+    ),
+    "Small effects beside it": Part(
+        replacing("posterior.MINOR", 1e-9),
+        "Seven large effects and a small one",
+        recovers(ss.Scenario(40, beta=[6] * 7 + [1] + [0] * 32, link="linear", noise=0.5), 2000),
+    ),
+    "A prior that favours small supports": Part(
+        replacing("posterior.RARITY", 1.0),
+        "3 effects among 8 columns",
+        recovers(ss.Scenario(8, beta=[1, 2, 4, 0, 0, 0, 0, 0], link="linear"), 1000),
+    ),
+    "A curved link": Part(
+        replacing("model._LINK_KNOTS", 2),
+        "A link that is flat for most rows",
+        recovers(ss.Scenario(40, 6, lambda z: 4 * np.maximum(z - 1, 0)), 800),
+    ),
+    "Noise that moves with the index": Part(
+        lambda: without_spread_on("spread"),
+        "A cubic link, large and small effects",
+        recovers(ss.Scenario(30, beta=[8, 8, 1, 1, 1] + [0] * 25, link="cubic", noise=2), 1000),
+    ),
+    "Leverage given back to the noise": Part(
+        replacing("model._leverage", lambda jacobian, _: np.zeros(len(jacobian))),
+        "A cubic link with 25 effects",
+        recovers(ss.Scenario(100, 25, "cubic"), 400),
+    ),
+    "Bends": Part(
+        replacing("model._BEND_KNOTS", 2), "A bent effect, and a proxy for it", bent_effect
+    ),
+    "Far cells pulled in": Part(
+        replacing("design._FAR", np.inf), "One mistyped cell", mistyped_cell
+    ),
+    "Exponential tails": Part(
+        replacing("likelihood.HUBER", 6.0), "3% of y mistyped", mistyped_outcomes
+    ),
+    "Secant weights": Part(
+        replacing("model.Model._secant", lambda self, score: 0.0),
+        "Mutations whose carriers are all cases",
+        carriers_are_cases,
+    ),
+    "No expansion at separation": Part(
+        replacing("model._ROWS_PER_EFFECT", 0), "Two classes that 40 rows split", split_classes
+    ),
+    "The cubic view of y": Part(
+        replacing("search.Search._views", lambda self: [(self.ranks, 1.0)]),
+        "The link z³ − 3z",
+        recovers(ss.Scenario(60, 4, lambda z: z**3 - 3 * z), 400),
+    ),
+    "Splines of kept columns": Part(
+        replacing("search.kept_terms", lambda kept: kept),
+        "Age bends y and the other columns",
+        kept_column_bends,
+    ),
+    "Noise that moves with kept columns": Part(
+        lambda: without_spread_on("kept"), "One effect, and a noisy batch", noisy_batch
+    ),
+    "The sandwich variance": Part(
+        without_sandwich, "No effect; two noisy sites of ten", noisy_sites
+    ),
+    "A wider pool for few rows": Part(
+        replacing("posterior.FEW_ROWS", 0), "60 rows of 2,000 related columns", few_rows_and_factors
+    ),
+}
+
+
+def with_and_without(part, replicates, seed):
+    """Return the two means of the trial with the part, and on the same data without it."""
+
+    def means():
+        streams = (np.random.default_rng([seed, r]) for r in range(replicates))
+        return np.mean([part.trial(rng) for rng in streams], axis=0)
+
+    whole = means()
+    with part.off():
+        return whole, means()
+
+
+def ablation(replicates, seed, **_):
+    yield ["Part", "Trial", "Exact, with", "Without", "Expected errors, with", "Without"]
+    for name, part in PARTS.items():
+        results = np.transpose(with_and_without(part, replicates, seed))
+        yield [name, part.needed_for, *(f"{value:.2f}" for value in results.ravel())]

@@ -1,0 +1,239 @@
+"""The law of y given the index, and the normal linear model that stands in for it.
+
+A latent normal variable has mean h(index) and standard deviation σ, and y tells its rank. The
+model starts with h a line and σ constant, and gains a part only where a score test shows that it
+lacks one: a curve in h, a σ that moves with the index or the kept columns, or a bend in the
+effect of one variable.
+"""
+
+from collections.abc import Hashable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import chdtrc
+
+from ...table import Array
+from .likelihood import Ranks
+from .splines import Spline, bends, natural_basis, new_directions, spread_knots
+
+LACK_OF_FIT = 1e-3  # a needless part costs little, but a fit makes one test for each variable
+_LINK_KNOTS, _SPREAD_KNOTS, _BEND_KNOTS = 7, 5, 5  # for a link with two turns; the others, one
+_SETTLED = 0.1  # in log-likelihood, far below any difference that moves a probability
+_MAX_STEPS = 25  # a guard; a fit settles in two to ten
+_ROWS_PER_EFFECT = 10  # the usual rule for trusting the curvature of a binary regression
+_LINK_SD = 3.0  # a prior that keeps h finite when two classes separate
+
+
+class Working(NamedTuple):
+    """A weighted least-squares problem whose sum of squares follows -2 log-likelihood."""
+
+    pivot: Array  # the index around which it was expanded
+    weights: Array
+    score: Array  # the derivative of each row's log-likelihood in its index
+    squares: float  # the sum of squares at that index
+    nuisance: Array  # the terms that are in every support
+
+
+class Model:
+    """A fit of the link, the noise and the coefficients of some terms, by penalised likelihood.
+
+    Parameters
+    ----------
+    ranks : Ranks
+    fixed : ndarray of shape (n, d)
+        Centred terms that are in every support: the kept columns and functions of them.
+    kept : ndarray
+        The kept columns alone, on which σ may depend.
+    """
+
+    def __init__(self, ranks: Ranks, fixed: Array, kept: Array) -> None:
+        self.ranks, self.fixed, self.kept = ranks, fixed, kept
+        self.n = len(fixed)
+        self.parts: set[Hashable] = set()  # "link", "spread", "kept", and columns that bend
+        self.features, self._bends = fixed[:, :0], dict[int, Array]()
+        self.mean, self.sd = np.zeros(self.n), np.ones(self.n)
+        self.index = self.mean
+        self.rows = ranks.given(self.mean, self.sd)
+        self.slope, self.coef = np.ones(self.n), np.zeros(0)
+        self.link, self.terms, self._df = Spline(np.zeros(2), np.array([0.0, 1])), fixed, self.n - 1
+
+    def fit(self, features: Array, columns: dict[int, Array], index: Array) -> None:
+        """Fit the coefficients of ``features`` from a first index, and add the parts it lacks.
+
+        ``columns`` holds, by position, the standardised variables whose effects may bend.
+        """
+        self.features, self.index = features, index
+        self._bends = {
+            j: self._bends[j] if j in self._bends else bends(x, spread_knots(x, _BEND_KNOTS))
+            for j, x in columns.items()
+        }
+        self._maximise()
+        while lacking := self._lacking():
+            self.parts |= lacking
+            self._maximise()
+
+    @property
+    def bent(self) -> list[int]:
+        """The variables whose effects bend."""
+        return [j for j in self._bends if j in self.parts]
+
+    @property
+    def separated(self) -> bool:
+        """Whether classes are so well split that too few rows near the boundary inform the fit."""
+        enough = min(_ROWS_PER_EFFECT * (self.features.shape[1] + 1), self.n / 2)
+        return bool(self.rows.information.sum() < enough)
+
+    def working(self) -> Working:
+        """Expand the log-likelihood to second order around the fitted index.
+
+        Where the link is flat, as for the carriers of a mutation who are all cases, the curvature
+        at the fit hides what would be lost without the variable. So a row's weight is at least
+        that of the parabola which is exact when the row's largest effect is taken away.
+        """
+        score = self.slope * self.rows.score / self.sd
+        weights = (self.slope / self.sd) ** 2 * self.rows.information
+        if k := self.features.shape[1]:
+            weights = np.maximum(weights, self._secant(score))
+        weights = np.maximum(weights, 1e-9 * weights.mean())
+        squares = max(self._df, np.sum(score**2 / weights)) + 1
+        return Working(self.index, weights, score, squares, self.terms[:, k:])
+
+    def _secant(self, score: Array) -> Array:
+        effects = self.features * self.coef[: self.features.shape[1]]
+        step = np.take_along_axis(effects, np.abs(effects).argmax(axis=1)[:, None], 1)[:, 0]
+        lost = self.rows.loglik - self.ranks.given(self.link(self.index - step), self.sd).loglik
+        return 2 * (lost - step * score) / (step**2 + 1e-6)
+
+    def held_out(self) -> Array:
+        """Return each row's index as the other rows would estimate it, to first order."""
+        working = self.working()
+        terms = np.c_[np.ones(self.n), self.terms]
+        inverse = np.linalg.pinv(terms.T @ (working.weights[:, None] * terms), hermitian=True)
+        variance = np.einsum("ij,ij->i", terms @ inverse, terms)
+        spare = np.maximum(1 - working.weights * variance, 1 / self.n)
+        return self.index - variance * working.score / spare
+
+    def _maximise(self) -> None:
+        """Take Gauss-Newton steps in the coefficients, h and log σ together."""
+        n, ranks = self.n, self.ranks
+        terms = np.column_stack([self.features, self.fixed, *(self._bends[j] for j in self.bent)])
+        gram = terms.T @ terms / n
+        coef = np.linalg.solve(gram + 1e-9 * np.eye(len(gram)), terms.T @ self.index / n)
+        coef /= np.sqrt(coef @ gram @ coef) or 1.0
+        index = terms @ coef
+        knots = spread_knots(index, _LINK_KNOTS if "link" in self.parts else 2)
+        basis = natural_basis(index, knots)
+        products = basis.T @ basis / n
+        products += np.diag(1e-12 * np.diag(products) + 1e-12)
+        spread = self._spread_terms(index, self.parts)
+        latent = self.mean + self.sd * self.rows.score
+        shape = np.linalg.solve(products, basis.T @ latent / n)
+        log_sd = spread.T @ np.log(self.sd) / n
+        if spread.shape[1] and "spread" not in self.parts:
+            unexplained = (latent - basis @ shape) ** 2 + self.sd**2 * (1 - self.rows.information)
+            log_sd[0] = np.log(unexplained.mean() + 1 / n) / 2
+
+        d, e = len(coef), len(coef) + len(shape)
+        values = np.r_[coef, shape, log_sd]
+        prior = np.zeros((len(values), len(values)))
+        prior[d:e, d:e], prior[e:, e:] = products / _LINK_SD**2, np.eye(len(log_sd))
+        # h can undo any change in the scale of the index, so steps that way are held back.
+        damping = np.diag(np.r_[np.full(d, 1e-6), np.zeros(len(values) - d)])
+        damping[:d, :d] += 100 * n * np.outer(gram @ coef, gram @ coef)
+
+        def move(values: Array) -> Array:
+            self.coef, self.link = values[:d], Spline(knots, values[d:e])
+            self.index = terms @ self.coef
+            basis = natural_basis(self.index, knots)
+            self.mean = basis @ self.link.coef
+            # Ranks place a row no better than to about 1/√n.
+            self.sd = np.sqrt(np.exp(2 * np.clip(spread @ values[e:], -20, 5)) + 1 / n)
+            self.rows = ranks.given(self.mean, self.sd)
+            return basis
+
+        def objective(values: Array, leverage: Array) -> float:
+            restricted = leverage @ np.log(self.sd)
+            return self.rows.loglik.sum() + restricted - values @ prior @ values / 2
+
+        basis = move(values)
+        for count in range(_MAX_STEPS):
+            rows, self.slope = self.rows, self.link.slope(self.index)
+            root = np.sqrt(rows.information)[:, None]
+            moving = spread * (1 - 1 / (n * self.sd**2))[:, None]
+            along = np.column_stack([self.slope[:, None] * terms, basis]) / self.sd[:, None]
+            self._jacobian = root * np.column_stack([along, rows.score[:, None] * moving])
+            self._moving = root * moving
+            hessian = self._jacobian.T @ self._jacobian + prior + damping
+            hessian[e:, e:] += self._moving.T @ self._moving
+            # Leverage is given back to σ, or the rows that carry the fit would shrink it.
+            leverage = _leverage(self._jacobian[:, :e], hessian[:e, :e])
+            gradient = (
+                np.r_[rows.score @ along, (rows.stretch + leverage) @ moving] - prior @ values
+            )
+            self._inverse = np.linalg.inv(hessian)
+            step = self._inverse @ gradient
+            if gradient @ step < 2 * _SETTLED or count == _MAX_STEPS - 1:
+                break
+            before = objective(values, leverage)
+            for length in (1, 0.3, 0.1, 0.01):
+                basis = move(values + length * step)
+                if objective(values + length * step, leverage) > before:
+                    values = values + length * step
+                    break
+            else:
+                move(values)
+                break
+        self.terms, self._leverage, self._df = terms, leverage, n - 1 - d
+
+    def _spread_terms(self, index: Array, parts: set[Hashable]) -> Array:
+        """Return uncorrelated terms for log σ; two classes say nothing of σ."""
+        if self.ranks.levels == 2:
+            return np.empty((self.n, 0))
+        terms = [np.empty((self.n, 0))]
+        if "spread" in parts:
+            place = Ranks(np.round(index, 6)).scores
+            terms.append(natural_basis(place, np.linspace(-2, 2, _SPREAD_KNOTS))[:, 1:])
+        if "kept" in parts:
+            places = [Ranks(column).scores for column in self.kept.T]
+            terms += [*places, *(place**2 for place in places if place.std() > 0.9)]
+        return np.c_[np.ones(self.n), new_directions(np.column_stack(terms), terms[0])]
+
+    def _lacking(self) -> set[Hashable]:
+        """Return the part whose score test fails worst; if that is a bend, all bends that fail."""
+        rows, root = self.rows, np.sqrt(self.rows.information)
+        room = self.n // 5 - len(self._inverse)  # five rows for each parameter
+        tests: dict[Hashable, float] = {}
+
+        def test(part: Hashable, jacobian: Array, gradient: Array, extra: Array | None) -> None:
+            if not 0 < len(gradient) <= room:
+                return
+            own, shared = jacobian.T @ jacobian, self._jacobian.T @ jacobian
+            if extra is not None:
+                own += extra.T @ extra
+                shared[-self._moving.shape[1] :] += self._moving.T @ extra
+            left = own - shared.T @ self._inverse @ shared + np.eye(len(own))
+            statistic = gradient @ np.linalg.solve(left, gradient)
+            if chdtrc(len(own), statistic) < LACK_OF_FIT:
+                tests[part] = statistic - len(own)
+
+        for_mean: dict[Hashable, Array] = {}
+        if "link" not in self.parts and self.index.any():
+            for_mean["link"] = bends(self.index, spread_knots(self.index, _LINK_KNOTS))
+        for j in self._bends.keys() - self.parts:
+            for_mean[j] = self.slope[:, None] * self._bends[j]
+        for part, terms in for_mean.items():
+            test(part, terms * (root / self.sd)[:, None], (rows.score / self.sd) @ terms, None)
+        for part in {"spread", "kept"} - self.parts:
+            terms = self._spread_terms(self.index, {part})[:, 1:]
+            gradient = (rows.stretch + self._leverage) @ terms
+            test(part, terms * (root * rows.score)[:, None], gradient, terms * root[:, None])
+        if not tests:
+            return set()
+        if "link" in tests:
+            return {"link"} | tests.keys() & {"spread"}
+        worst = max(tests, key=tests.__getitem__)
+        return {worst} if isinstance(worst, str) else tests.keys() & self._bends.keys()
+
+
+def _leverage(jacobian: Array, hessian: Array) -> Array:
+    return np.einsum("ij,ij->i", jacobian @ np.linalg.inv(hessian), jacobian)

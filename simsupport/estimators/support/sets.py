@@ -1,0 +1,76 @@
+"""Effects, and the columns that could carry each, read from draws of the support."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...table import Array
+from .posterior import Posterior
+
+CREDIBLE = 0.95
+_ALIKE = 0.5  # the least correlation within a set, as in susieR; a looser set names nothing useful
+_FAINT = 0.01  # a group led by a less likely column would need over fifty members
+
+
+class Effect(NamedTuple):
+    """Columns that stand in for one another, likeliest first, and the chance that one is real."""
+
+    columns: Array
+    probability: float
+
+    def with_copies(self, first: Array) -> "Effect":
+        """Add the exact copies of its columns; ``first`` maps each column to its first copy."""
+        return self._replace(
+            columns=np.concatenate([np.flatnonzero(first == j) for j in self.columns])
+        )
+
+
+def find_effects(posterior: Posterior) -> list[Effect]:
+    """Return disjoint groups that more likely than not hold a variable of the support."""
+    inclusion = np.round(posterior.inclusion[posterior.pool], 9)
+    left, tried, effects = inclusion > 0, inclusion < _FAINT, []
+    for lead in np.argsort(-inclusion, kind="stable")[: np.count_nonzero(~tried)]:
+        if tried[lead]:
+            continue
+        members, probability = _grow(posterior, inclusion, lead, left)
+        tried[members] = True
+        if probability > 0.5:
+            left[members] = False
+            effects.append(Effect(posterior.pool[members], probability))
+    return effects
+
+
+def _grow(
+    posterior: Posterior, inclusion: Array, lead: int, left: Array
+) -> tuple[list[int], float]:
+    """Add to a column the stand-in that helps most, until their probability is 0.95 or cannot be.
+
+    A stand-in is correlated with every member, and is mostly drawn when no member is. The draws
+    say how likely it is that the group or any stand-in is real; the inclusion probabilities, which
+    are smoother, say how that divides among them.
+    """
+    members, probability = [lead], float(inclusion[lead])
+    others, hit, held = np.flatnonzero(left), posterior.draws[:, lead], probability
+    while probability < CREDIBLE:
+        alike = posterior.correlation(members[-1])[others] >= _ALIKE
+        others = others[alike & (others != members[-1])]
+        draws = posterior.draws[:, others]
+        apart = 1 - draws[hit].sum(axis=0) / np.maximum(draws.sum(axis=0), 1)
+        gains = inclusion[others] * apart * (apart >= 0.5)
+        reach = float(np.mean(hit | draws[:, gains > 0].any(axis=1)))
+        if len(members) > 1:
+            probability = reach * held / (held + gains.sum())
+        enough = CREDIBLE if reach >= CREDIBLE else 0.5
+        if reach <= 0.5 or probability >= enough or not gains.any():
+            break
+        best = gains.argmax()
+        members.append(others[best])
+        held, hit = held + gains[best], hit | draws[:, best]
+    return members, float(probability)
+
+
+def within_fdr(inclusion: Array, rate: float) -> Array:
+    """Return the most columns whose mean chance of being false is at most ``rate``."""
+    order = np.argsort(-inclusion, kind="stable")
+    order = order[inclusion[order] > 0]
+    return order[np.cumsum(1 - inclusion[order]) <= rate * np.arange(1, len(order) + 1)]

@@ -1,0 +1,72 @@
+"""The test of whether y depends on any column beyond the kept ones, allowing for the search."""
+
+from itertools import combinations
+
+import numpy as np
+from scipy.special import betaln, gammaln
+
+from ...table import Array
+from .posterior import COLLINEAR, Regression
+from .splines import natural_basis, new_directions
+
+_ROWS_PER_TERM = 10
+
+
+def kept_terms(kept: Array) -> Array:
+    """Return the kept columns, then splines and products of them as far as the rows allow.
+
+    What these terms miss of the kept columns' effect on y, another column could pick up.
+    """
+    n, d = kept.shape
+    room = n // _ROWS_PER_TERM - d
+    pairs = [a * b for a, b in combinations(kept.T, 2)] if d * (d - 1) <= room else []
+    values = [np.unique(np.round(x, 9)) for x in kept.T]
+    # Knots that grow as the cube root of n leave a bias that shrinks faster than the noise.
+    count = 2 + (room - len(pairs)) // max(sum(len(v) > 2 for v in values), 1)
+    count = min(count, round(n ** (1 / 3)) + 1)
+    curves = [np.empty((n, 0))]
+    for x, knots in zip(kept.T, values, strict=True):
+        if count > 2:
+            if len(knots) > count:
+                knots = np.unique(np.round(np.quantile(x, np.linspace(0, 1, count)), 9))
+            curves.append(natural_basis(x, knots)[:, 2:])
+    return np.c_[kept, new_directions(np.column_stack(curves + pairs), kept)]
+
+
+def signal_p_value(regression: Regression, support: Array, any_spread: bool) -> float:
+    """Bound the chance that noise gives as good a fit as the best column, or as ``support``.
+
+    With ``any_spread`` the noise need not be alike in all rows, so the variance of the statistic is
+    raised to its sandwich estimate if that is larger.
+    """
+    if regression.max_size == 0:
+        return 1.0
+    gains = regression.cross**2 / np.where(regression.free, regression.squares, np.inf)
+    response, least = regression.response, 0.0
+    for columns in (np.argmax(gains, keepdims=True), support)[: 1 + (len(support) > 1)]:
+        terms = regression.residual(regression.root * regression.design.take(columns))
+        fitted = terms @ np.linalg.lstsq(terms, response, rcond=COLLINEAR)[0]
+        gain = float(fitted @ fitted)
+        left = max(regression.total - gain, 1.0)
+        if any_spread and gain > 0:
+            sandwich = float(fitted**2 @ (response - fitted) ** 2) / gain
+            left = max(left, sandwich * regression.design.n)
+        share = left / (left + gain)
+        least = min(least, log_p_value(share, len(columns), regression.df, regression.n_free))
+    return float(np.exp(least))
+
+
+def log_p_value(share: float, k: int, df: int, p: int) -> float:
+    """Bound the chance that some support leaves as little of noise as k columns left ``share``.
+
+    This is a union bound over the F tests of all supports, in which size k has 1 / (k (k + 1)) of
+    the level. ``df`` is the residual degrees of freedom with no support.
+    """
+    a, b = (df - k) / 2, k / 2
+    # The incomplete beta function underflows, so its series is bounded by a geometric one.
+    ratio = share * max((a + b) / (a + 1), 1)
+    if ratio >= 1:
+        return 0.0
+    tail = a * np.log(share) + b * np.log1p(-share) - np.log(a * (1 - ratio)) - betaln(a, b)
+    supports = gammaln(p + 1) - gammaln(k + 1) - gammaln(p - k + 1)
+    return min(float(tail + supports + np.log(k * (k + 1))), 0.0)

@@ -1,0 +1,121 @@
+"""The pieces of the selector, each against an independent calculation."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+import scipy.stats
+import statsmodels.api as sm
+from numpy.testing import assert_allclose
+from scipy.interpolate import CubicSpline
+from scipy.special import comb, softmax
+
+from simsupport.estimators.support import posterior
+from simsupport.estimators.support.design import Design
+from simsupport.estimators.support.likelihood import Ranks
+from simsupport.estimators.support.model import Model, Working
+from simsupport.estimators.support.sets import find_effects, within_fdr
+from simsupport.estimators.support.signal import log_p_value
+from simsupport.estimators.support.splines import fit_spline
+
+NONE = np.arange(0)
+
+
+def regression(X, y):
+    n = len(y)
+    working = Working(np.zeros(n), np.ones(n), y - y.mean(), n * y.var(), X[:, :0])
+    return posterior.Regression(Design(X), np.ones(X.shape[1], bool), working, X[:, :0])
+
+
+def test_the_sampler_agrees_with_averaging_the_likelihood_over_the_prior():
+    rng, n, draws = np.random.default_rng(0), 60, 200_000
+    X = scipy.stats.zscore(rng.normal(size=(n, 4)) + rng.normal(size=(n, 1)))
+    y = 0.5 * X[:, 0] - 0.2 * X[:, 1] + rng.normal(size=n)
+    y -= y.mean()
+    smallest = posterior.SMALLEST * np.sqrt(y.var() / (n - 1))
+    size = smallest / rng.random((draws, 1)) ** 2
+    spread = posterior.TIGHTEST ** rng.random((draws, 1))
+    noise = rng.normal(size=(draws, 4))
+    usual = size * (rng.choice([-1, 1], (draws, 4)) + spread * noise)
+    effects = np.where(rng.random((draws, 4)) < posterior.MINOR, 2 * smallest * noise, usual)
+    supports, weights = np.array(list(product([0, 1], repeat=4))), []
+    for support in supports:
+        b, k = effects * support, support.sum()
+        left = 1 + (np.sum(b @ (X.T @ X) * b, axis=1) - 2 * b @ (X.T @ y)) / (y @ y)
+        weights.append(np.mean(left ** (-(n - 1) / 2)) * posterior.RARITY**k / comb(4, k))
+    exact = softmax(np.log(weights)) @ supports
+    assert np.any((exact > 0.2) & (exact < 0.8))
+    sampled = regression(X, y).posterior(NONE, 20_000)
+    assert_allclose(sampled.inclusion, exact, atol=0.02)
+    assert_allclose(sampled.draws.mean(axis=0), exact[sampled.pool], atol=0.02)
+
+
+def test_the_pool_reaches_a_stand_in_that_adds_too_little_to_rank_high():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(600, 3000))
+    X[:, 0] = X[:, 2000] + 0.03 * rng.normal(size=600)
+    y = X[:, 2000] + rng.normal(size=600)
+    working = Working(np.zeros(600), np.ones(600), y - y.mean(), 600 * y.var(), X[:, :0])
+    given = posterior.Regression(Design(X), np.ones(3000, bool), working, X[:, :1])
+    assert sorted(find_effects(given.posterior(np.array([0]), 100))[0].columns) == [0, 2000]
+
+
+def test_two_correlated_effects_are_not_taken_for_stand_ins():
+    draws = np.random.default_rng(0).random((1000, 3)) < [0.8, 0.8, 0.5]
+    draws[:, 2] = ~draws[:, 1]
+    drawn = posterior.Posterior(np.arange(3), draws, lambda _: np.ones(3), draws.mean(axis=0), None)
+    effects = {tuple(effect.columns): effect.probability for effect in find_effects(drawn)}
+    assert effects == pytest.approx({(0,): draws[:, 0].mean(), (1, 2): 1})
+
+
+def test_fdr_takes_the_longest_list_within_the_rate():
+    assert within_fdr(np.array([0.5, 1, 0.85, 0, 0.9]), 0.1).tolist() == [1, 4, 2]
+
+
+def test_two_classes_give_the_probit_fit():
+    rng = np.random.default_rng(0)
+    X = scipy.stats.zscore(rng.normal(size=(2000, 3)))
+    y = 1.0 * (X @ [0.5, -0.3, 0.1] + rng.normal(size=2000) > 0.5)
+    probit = sm.Probit(y, sm.add_constant(X)).fit(disp=0)
+    model = Model(Ranks(y), X[:, :0], X[:, :0])
+    model.fit(X, {}, X @ [1, -1, 1])
+    assert_allclose(model.mean - model.ranks.high.min(), probit.fittedvalues, atol=0.03)
+
+
+def test_row_terms_are_the_derivatives_of_the_log_likelihood():
+    rng, h = np.random.default_rng(0), 1e-4
+    ranks, mean, sd = Ranks(rng.poisson(3, 200)), rng.normal(size=200), np.full(200, 0.6)
+    rows = ranks.given(mean, sd)
+    up, down = (ranks.given(mean + step * sd, sd).loglik for step in (h, -h))
+    wider, narrower = (ranks.given(mean, sd * np.exp(step)).loglik for step in (h, -h))
+    near = rows.beyond == 0
+    assert_allclose(rows.score[near], ((up - down) / (2 * h))[near], atol=1e-5)
+    assert_allclose(rows.stretch[near], ((wider - narrower) / (2 * h))[near], atol=1e-5)
+    assert_allclose(rows.information[near], ((2 * rows.loglik - up - down) / h**2)[near], atol=1e-3)
+    assert 3 < np.abs(rows.score[~near]).min() <= np.abs(rows.score).max() < 3.3
+
+
+def test_t_statistics_agree_with_statsmodels():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(100, 5)) + rng.normal(size=(100, 1))
+    y = X[:, 1] + rng.normal(size=100)
+    expected = sm.OLS(y, sm.add_constant(X[:, :3])).fit().tvalues[1:] ** 2
+    assert_allclose(regression(X, y).t_squared(np.arange(3)), expected)
+
+
+@pytest.mark.parametrize(("k", "share"), [(1, 0.9), (2, 0.84), (5, 0.7), (20, 0.2)])
+def test_the_p_value_is_just_above_the_union_of_exact_f_tests(k, share):
+    df, p = 199, 300
+    statistic = (1 / share - 1) * (df - k) / k
+    exact = np.log(scipy.stats.f.sf(statistic, k, df - k) * comb(p, k) * k * (k + 1))
+    assert exact - 1e-9 <= log_p_value(share, k, df, p) < exact + 0.1
+
+
+def test_splines_are_natural_and_held_out_values_come_from_refitting():
+    rng, knots = np.random.default_rng(0), np.array([-2, -0.5, 0.3, 1, 2.0])
+    x, truth = rng.uniform(-2, 2, 30), CubicSpline(knots, rng.normal(size=5), bc_type="natural")
+    spline = fit_spline(x, truth(x), knots).spline
+    assert_allclose([spline(x), spline.slope(x)], [truth(x), truth(x, 1)], atol=1e-9)
+    noisy = truth(x) + rng.normal(size=30)
+    without = fit_spline(x[1:], noisy[1:], knots).spline
+    assert fit_spline(x, noisy, knots).held_out[0] == pytest.approx(without(x[:1])[0])
