@@ -1,6 +1,6 @@
 """The paper's formulas, named for the objects they compute.
 
-Statements are cited by their numbers in the preprint.
+Statements are cited by their numbers in the preprint; docs/methods/claims.md gives the journal's.
 """
 
 from ..models.constants import Constants, population_constants, population_transform

@@ -61,17 +61,20 @@ def hard_family_balance(covariance: Any, support: Any) -> float:
     )
 
 
-def information_bound(s: int, kl_constant: float) -> float:
+def information_bound(s: int, kl_constant: float, *, pairwise: bool = True) -> float:
     """Bound the information in one observation about which member of the hard family is true.
 
     ``kl_constant`` is Ξ of (C.1): L²/2 for an L-Lipschitz link with standard normal noise.
-    The bound is infinite unless s > 8Ξ.
+    The paper's proof compares the members in pairs, and its bound is infinite unless s > 8Ξ.
+    With ``pairwise=False`` each is compared with the part that they share, which is half as far
+    away. That bound needs only s > 2Ξ, and proves the lemma as printed.
     """
-    ratio = 8 * check_number(kl_constant, "kl_constant") / check_count(s, "s", 2)
+    spread = 4 if pairwise else 1  # s times the variance of the difference of two indexes
+    ratio = 2 * spread * check_number(kl_constant, "kl_constant") / check_count(s, "s", 2)
     return 1 / sqrt(1 - ratio) - 1 if ratio < 1 else inf
 
 
-def fano_bound(n: float, p: int, s: int, kl_constant: float) -> float:
+def fano_bound(n: float, p: int, s: int, kl_constant: float, *, pairwise: bool = True) -> float:
     """Bound from below any method's chance of a wrong support, averaged over the hard family.
 
     Parameters
@@ -82,11 +85,13 @@ def fano_bound(n: float, p: int, s: int, kl_constant: float) -> float:
         The number of variables and the size of the support.
     kl_constant : float
         Ξ; see `information_bound`.
+    pairwise : bool, default True
+        Use the paper's bound on the information, and not the sharper one.
 
     Returns
     -------
     float
         Zero where the inequality says nothing.
     """
-    information = check_number(n, "n") * information_bound(s, kl_constant)
+    information = check_number(n, "n") * information_bound(s, kl_constant, pairwise=pairwise)
     return max(0.0, 1 - (information + log(2)) / log(check_count(p, "p", s + 2) - s))

@@ -29,6 +29,15 @@ def test_information_is_the_mean_of_the_divergence_bound():
     )
 
 
+@given(st.integers(2, 10**6), st.floats(0.01, 1), st.integers(8, 10**9))
+def test_the_sharper_bound_proves_the_lemma_as_printed(s, share, nulls):
+    kl = share * s / 8
+    n = s * np.log(nulls) / (8 * kl)
+    assert theory.information_bound(s, kl, pairwise=False) <= 1.24 * kl / s
+    assert theory.fano_bound(n, s + nulls, s, kl, pairwise=False) > 0.5
+    assert theory.fano_bound(n, s + nulls, s, kl) < 0.5
+
+
 def test_fano_says_nothing_for_a_small_support_or_a_large_sample():
     assert theory.fano_bound(1, 1000, 16, 2) == theory.fano_bound(1e6, 1000, 50, 2) == 0
 
