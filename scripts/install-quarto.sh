@@ -1,5 +1,6 @@
 #!/bin/sh
-# Provides .venv/bin/quarto: the one on PATH, else conda-forge's, else its makers' quarto-cli.
+# Provides .venv/bin/quarto: the one on PATH if it is 1.9 or later, else conda-forge's, else its
+# makers' quarto-cli.
 set -eu
 
 # Writes a launcher that binds Quarto to this environment's Python, then runs the given lines.
@@ -9,7 +10,7 @@ launcher() {
 }
 
 rm -f .venv/bin/quarto
-if quarto=$(command -v quarto); then
+if quarto=$(command -v quarto) && "$quarto" --version | awk -F. '{ exit 100 * $1 + $2 < 109 }'; then
     launcher "exec \"$quarto\" \"\$@\""
 elif scripts/conda-create.sh .tools/quarto 'quarto>=1.9,<2'; then
     # conda-forge's Quarto finds pandoc and typst through its environment's activation scripts.

@@ -16,13 +16,13 @@ def run_json(capsys, *arguments):
 
 
 def test_json_holds_each_verdict_and_control(capsys):
-    status, output = run_json(capsys, "Remark-2.11", "remark-2.11-n*")
+    status, output = run_json(capsys, "Remark-2.11", "lemma-E.1*")
     assert (status, output["ok"]) == (0, True)
-    held, refuted = output["claims"]
+    held, false = output["claims"]
     assert (held["id"], held["jmlr"]) == ("remark-2.11", "Remark 2.3.5")
-    assert (held["verdict"], refuted["verdict"]) == ("supported", "refuted")
+    assert (held["verdict"], false["verdict"]) == ("supported", "false as stated")
     assert held["statistic"] <= held["threshold"] < held["control"]["statistic"]
-    assert held["control"]["outcome"] == refuted["control"]["outcome"] == "failed"
+    assert held["control"]["outcome"] == false["control"]["outcome"] == "failed"
 
 
 def test_seed_and_thorough_reach_the_experiment(capsys):
@@ -42,15 +42,15 @@ def raises(run, **change):
     ("fault", "verdict", "outcome"),
     [
         ({"change": {}}, "supported", "did not fail"),
-        ({"expected": "refuted"}, "supported", "did not fail"),
+        ({"expected": "caution"}, "supported", "did not fail"),
         ({"experiment": raises}, "error", "did not fail"),
         ({"experiment": lambda run, **_: checks.rare([2], 1)}, "vacuous", "did not fail"),
-        ({"experiment": lambda run, **_: checks.exact([0], [1], "")}, "refuted", "failed"),
+        ({"experiment": lambda run, **_: checks.exact([0], [1], "")}, "contradicted", "failed"),
     ],
 )
 def test_any_surprise_exits_with_1(fault, verdict, outcome, capsys, monkeypatch):
     monkeypatch.setitem(CLAIMS, "remark-2.11", replace(CLAIMS["remark-2.11"], **fault))
-    status, output = run_json(capsys, "remark-2.11", "lemma-C.1-constants")
+    status, output = run_json(capsys, "remark-2.11", "proof-D.1")
     broken, sound = output["claims"]
     assert (status, broken["verdict"], broken["control"]["outcome"]) == (1, verdict, outcome)
     assert sound["ok"]
@@ -61,7 +61,7 @@ def test_any_surprise_exits_with_1(fault, verdict, outcome, capsys, monkeypatch)
 def test_list_names_every_claim(capsys):
     assert [claim["id"] for claim in run_json(capsys, "--list")[1]["claims"]] == list(CLAIMS)
     assert main(["verify", "--list", "lemma-2.3"]) == 0
-    assert "Lemma 2.1.3 in JMLR" in capsys.readouterr().out
+    assert "Lemma 2.1.3 (Lemma 2.3 in the preprint)" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .style import COLORS, GREY, axes
+from .style import GREY, axes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -16,14 +16,17 @@ def claim_figure(claim: Any, control: Any) -> "Figure":
     """Draw two checks side by side, shading what lies beyond their limits."""
     import matplotlib.pyplot as plt
 
-    margins = {"left": 0.11, "right": 0.99, "bottom": 0.28, "top": 0.86, "wspace": 0.08}
+    below = 0.78 if _crowded(claim) else 0.42  # inches
+    height = 1.1 + below
+    margins = {"left": 0.11, "right": 0.99, "wspace": 0.08}
+    margins |= {"bottom": below / height, "top": 1 - 0.21 / height}
     figure, panels = plt.subplots(
-        1, 2, figsize=(6.5, 1.45), sharey=True, layout="none", gridspec_kw=margins
+        1, 2, figsize=(6.5, height), sharey=True, layout="none", gridspec_kw=margins
     )
     checks = (claim, control)
-    for ax, check, color, title in zip(panels, checks, COLORS, ("Claim", "Control"), strict=False):
-        _draw(axes(ax), check, color)
-        ax.set_title(title, loc="left", color=color, fontsize=9, y=1)
+    for ax, check, title in zip(panels, checks, ("Claim", "Control"), strict=True):
+        _draw(axes(ax), check)
+        ax.set_title(title, loc="left", fontsize=9, y=1)
     low, high = panels[0].get_ylim()
     for ax, check in zip(panels, checks, strict=True):
         _shade(ax, check, low if check.at_least else high)
@@ -32,11 +35,11 @@ def claim_figure(claim: Any, control: Any) -> "Figure":
     return figure
 
 
-def _draw(ax: "Axes", check: Any, color: str) -> None:
+def _draw(ax: "Axes", check: Any) -> None:
     named = check.x.dtype.kind == "U"
     y = np.maximum(check.y, 1e-17) if "y" in check.log else check.y
     joined = not named and check.measure not in ("error", "absolute z-score")
-    ax.plot(_positions(check), y, "o-" if joined else "o", color=color, ms=3, lw=1, zorder=3)
+    ax.plot(_positions(check), y, "o-" if joined else "o", color="black", ms=3, lw=1, zorder=3)
     ax.plot(_positions(check), check.limit, alpha=0)  # keeps the limits in view
     if "x" in check.log:
         ax.set_xscale("log", base=2)
@@ -45,7 +48,8 @@ def _draw(ax: "Axes", check: Any, color: str) -> None:
         if joined:
             ax.yaxis.set_major_formatter("{x:g}")
     if named:
-        ax.set_xticks(_positions(check), list(check.x))
+        slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+        ax.set_xticks(_positions(check), list(check.x), **slant if _crowded(check) else {})
     elif len(check.x) <= 6:
         ax.set_xticks(check.x, [f"{x:.3g}" if x < 1000 else f"{x:,.0f}" for x in check.x])
     elif "x" in check.log:
@@ -64,6 +68,10 @@ def _shade(ax: "Axes", check: Any, edge: float) -> None:
     edges = np.exp(edges) if logged else edges
     ax.stairs(check.limit, edges, baseline=edge, fill=True, color=GREY, alpha=0.25, lw=0)
     ax.set_xlim(edges[0], edges[-1])
+
+
+def _crowded(check: Any) -> bool:
+    return check.x.dtype.kind == "U" and sum(map(len, check.x)) > 36
 
 
 def _positions(check: Any) -> Any:

@@ -6,15 +6,21 @@ import numpy as np
 import pandas as pd
 
 from ..datasets import load_published
+from ..models.designs import Identity, Toeplitz
 from ..table import Array
 
 LINKS = {"4.1": "sine", "4.2": "arctan", "4.3": "cubic", "4.4": "sinh"}
+DESIGNS = {"identity": Identity(), "toeplitz": Toeplitz(0.5)}
+DIMENSIONS = (100, 200, 300, 600)
 
 # The paper gives no count, but every plotted value is a multiple of 0.01, and many are odd ones.
 PUBLISHED_REPLICATES = 100
 
 # Near 0 or 1 any two experiments agree, so only rates in this range are scored.
 INFORMATIVE = (0.05, 0.95)
+
+# What counts as reproduced, for every figure.
+MAX_RMS_Z, MAX_MEAN_Z = 1.25, 0.4
 
 
 class Agreement(NamedTuple):
@@ -26,6 +32,24 @@ class Agreement(NamedTuple):
     max_z: float
     mean_difference: float
     rmse: float
+
+    @classmethod
+    def over(cls, cells: pd.DataFrame) -> "Agreement":
+        """Summarise all these rows of `beside_published`."""
+        z, difference = cells["z"], cells["published"] - cells["success"]
+        return cls(
+            cells=len(cells),
+            mean_z=float(z.mean()),
+            rms_z=float(np.sqrt((z**2).mean())),
+            max_z=float(z.abs().max()),
+            mean_difference=float(difference.mean()),
+            rmse=float(np.sqrt((difference**2).mean())),
+        )
+
+    @property
+    def reproduced(self) -> bool:
+        """Whether the z-scores look like sampling error."""
+        return self.rms_z <= MAX_RMS_Z and abs(self.mean_z) <= MAX_MEAN_Z
 
 
 def published(design: str, method: str = "LASSO") -> pd.DataFrame:
@@ -55,20 +79,17 @@ def beside_published(table: pd.DataFrame, design: str, method: str = "LASSO") ->
     return cells.assign(z=z)
 
 
-def agreement(cells: pd.DataFrame) -> Agreement:
-    """Summarise rows of `beside_published` whose recomputed rate is between 0.05 and 0.95.
+def informative(cells: pd.DataFrame) -> pd.DataFrame:
+    """Keep the rows of `beside_published` whose pooled rate is between 0.05 and 0.95.
 
-    Cells are chosen by the recomputed rate, the more precise of the two.
+    Choosing by either rate alone would bias the differences near the two ends.
     """
-    scored = cells[cells["success"].between(*INFORMATIVE)]
-    if scored.empty:
-        raise ValueError("No recomputed success rate is between 0.05 and 0.95.")
-    z, difference = scored["z"], scored["published"] - scored["success"]
-    return Agreement(
-        cells=len(scored),
-        mean_z=float(z.mean()),
-        rms_z=float(np.sqrt((z**2).mean())),
-        max_z=float(z.abs().max()),
-        mean_difference=float(difference.mean()),
-        rmse=float(np.sqrt((difference**2).mean())),
-    )
+    successes = cells["success"] * cells["replicates"] + cells["published"] * PUBLISHED_REPLICATES
+    return cells[(successes / (cells["replicates"] + PUBLISHED_REPLICATES)).between(*INFORMATIVE)]
+
+
+def agreement(cells: pd.DataFrame) -> Agreement:
+    """Summarise the `informative` rows of `beside_published`."""
+    if (scored := informative(cells)).empty:
+        raise ValueError("No success rate is between 0.05 and 0.95.")
+    return Agreement.over(scored)

@@ -24,7 +24,7 @@ SELECTORS = {
     "SupportSelector": SupportSelector(),
     "Stability": StabilitySelector(),
     "CV, one s.e.": SingleIndexLasso("1se"),
-    "CV, least error": SingleIndexLasso("min"),
+    "CV, glmnet's grid": SingleIndexLasso("min"),
 }
 SHUFFLES = 20
 _NAMED = 9
@@ -63,13 +63,5 @@ class RealData:
 
     def plot_path(self) -> "Figure":
         """Draw the LASSO path of the standardised variables."""
-        figure, (ax,) = drawing.panels([""], 1, 2.5)
-        lasso_path((self.X - self.X.mean()) / self.X.std(ddof=0), self.y).plot(ax)
-        ax.set_ylabel("Coefficient per standard deviation")
-        return drawing.finish(figure)
-
-    def plot_evidence(self) -> "Figure":
-        """Draw the evidence behind the choice of `SupportSelector`."""
-        figure, (ax,) = drawing.panels([""], 1, 2.3)
-        self.fits["SupportSelector"].plot_evidence(ax)
-        return drawing.finish(figure)
+        path = lasso_path((self.X - self.X.mean()) / self.X.std(ddof=0), self.y)
+        return drawing.one_panel(path.plot, "Coefficient per standard deviation")

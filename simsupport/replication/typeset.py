@@ -1,6 +1,7 @@
 """Numbers, lists and tables as Markdown."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from importlib.metadata import version
 
 import numpy as np
@@ -10,9 +11,9 @@ from ..models.constants import population_constants
 from ..models.scenario import Scenario
 from ..study.cache import versions
 from .experiment import Section
-from .published import LINKS
+from .published import LINKS, Agreement
 
-MODELS = {link: f"({number}) {link}" for number, link in LINKS.items()}
+MODELS = {link: f"({number}) {link}" for number, link in enumerate(LINKS.values(), start=14)}
 
 
 class Markdown(str):
@@ -51,10 +52,27 @@ def table(frame: pd.DataFrame, text_columns: int = 1) -> Markdown:
     rule = []
     for j, title in enumerate(header):
         # Pandoc shares out the page by the lengths of these rules. A header or a list may wrap.
-        longest = max(map(len, [*(row[j] for row in rows), *title.strip("$").split()]))
-        dashes = "-" * min(longest + 2, 50)
+        cells = [*(row[j] for row in rows), *title.split()]
+        longest = max(len(re.sub(r"\(#.*?\)|\\[a-z]+|[$*`{}^]", "", cell)) for cell in cells)
+        dashes = "-" * min(longest + 2, 70)
         rule.append(f":{dashes}" if j < text_columns else f"{dashes}:")
     return Markdown("\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *rows]))
+
+
+def agreement_table(results: Mapping[str, Agreement], title: str) -> Markdown:
+    """Tabulate some scores against the published rates, each with its verdict."""
+    rows = [
+        {
+            title: name,
+            "Cells": result.cells,
+            "Mean z": number(result.mean_z),
+            "RMS z": number(result.rms_z),
+            "Published − ours": number(result.mean_difference, 3),
+            "Meets the rule": "yes" if result.reproduced else "no",
+        }
+        for name, result in results.items()
+    ]
+    return table(pd.DataFrame(rows))
 
 
 def models_table() -> Markdown:
@@ -63,7 +81,7 @@ def models_table() -> Markdown:
     constants = [population_constants(Scenario(100, link=link)) for link in MODELS]
     columns = {
         "Model": MODELS.values(),
-        "JMLR": [f"({k})" for k in range(14, 18)],
+        "Preprint": [f"({number})" for number in LINKS],
         "Link": formulas,
     }
     for title, name in {"$c_0$": "c0", r"$\xi^2$": "xi2", r"$\xi^2/c_0^2$": "ratio"}.items():
@@ -72,12 +90,11 @@ def models_table() -> Markdown:
 
 
 def experiments_table(sections: Sequence[Section]) -> Markdown:
-    """Tabulate the seed, size and sampler of every experiment that was run."""
+    """Tabulate the size and sampler of every experiment that was run."""
     rows = [
         {
             "Experiment": experiment.title,
             "Sampler": listed(study.table["sampler"].unique()),
-            "Seed": study.seed,
             "Cells": len(study.table) // len(study.methods),
             "Replicates": f"{experiment.replicates:,}",
             "Fits": f"{study.table['replicates'].sum():,}",

@@ -28,7 +28,7 @@ def test_leads_have_the_sign_and_words_of_the_better_method(smaller):
     assert section.lead("right", "wrong").verdict == "does better than"
     assert section.lead("wrong", "right", 0).verdict == "does worse than"
     assert (section.final("right", 0), section.final("wrong", 0)) == (1, 0)
-    assert "| Known answers | full | 0 | 2 | 10 | 40 |" in experiments_table([section])
+    assert "| Known answers | full | 2 | 10 | 40 |" in experiments_table([section])
 
 
 def test_a_lead_within_chance_is_not_called():

@@ -3,7 +3,13 @@ import pandas as pd
 import pytest
 from statsmodels.stats.proportion import proportions_ztest
 
-from simsupport.replication.published import agreement, beside_published, published, two_sample_z
+from simsupport.replication.published import (
+    agreement,
+    beside_published,
+    informative,
+    published,
+    two_sample_z,
+)
 
 
 def test_z_is_the_pooled_two_sample_statistic():
@@ -41,4 +47,9 @@ def test_agreement_scores_only_informative_cells():
 
 def test_agreement_with_nothing_to_score_is_an_error():
     with pytest.raises(ValueError, match="between"):
-        agreement(pd.DataFrame({"success": [0.0, 1.0]}))
+        agreement(pd.DataFrame({"success": [0.0, 1.0], "published": [0.0, 1.0], "replicates": 100}))
+
+
+def test_a_cell_is_chosen_by_both_rates():
+    cells = pd.DataFrame({"success": [0.97, 0.94], "published": [0.9, 0.99], "replicates": 100})
+    assert informative(cells).index.tolist() == [0]

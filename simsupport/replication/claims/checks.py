@@ -65,6 +65,11 @@ class Check:
         return bool(self._excess[self._worst] <= 0)
 
     @property
+    def relation(self) -> str:
+        """The sign that belongs between the statistic and the threshold."""
+        return (("<", "≥") if self.at_least else (">", "≤"))[self.passed]
+
+    @property
     def _excess(self) -> Array:
         excess = self.limit - self.y if self.at_least else self.y - self.limit
         return np.where(np.isnan(self.limit), -np.inf, excess)
@@ -85,6 +90,12 @@ def within(x: Any, y: Any, limit: Any, axis: str, measure: str, **options: Any) 
 def exact(x: Any, errors: Any, axis: str, tolerance: float = 1e-8) -> Check:
     """Require that an identity's errors are those of rounding."""
     return within(x, np.abs(errors), tolerance, axis, "error", log="y")
+
+
+def equal(pairs: Mapping[str, tuple[Any, Any]], axis: str = "quantity") -> Check:
+    """Require that each named pair of numbers, or of arrays, agrees to rounding."""
+    errors = [np.max(np.abs(np.subtract(a, b))) / np.max(np.abs(b)) for a, b in pairs.values()]
+    return exact(list(pairs), errors, axis)
 
 
 def centred(x: Any, terms: Array, axis: str) -> Check:
@@ -124,16 +135,17 @@ def often(
     rates: Any,
     trials: int,
     *,
-    start: float = -np.inf,
+    last: bool = False,
     level: Any = HIGH,
     axis: str = "rescaled sample size",
     measure: str = "recovery rate",
 ) -> Check:
-    """Require that an event has probability ``level`` or more at each x from ``start`` on."""
-    tested = np.asarray(x) >= start
+    """Require that an event has probability ``level`` or more at each x, or the last only."""
+    tested = np.arange(len(x)) >= last * (len(x) - 1)
     floor = stats.binom.ppf(ALPHA / tested.sum(), trials, level) / trials
     limit = np.where(tested, floor, np.nan)
-    return within(x, rates, limit, axis, measure, at_least=True, log="x", vacuous=not np.any(level))
+    log, vacuous = "" if isinstance(x[0], str) else "x", np.min(level) <= 0
+    return within(x, rates, limit, axis, measure, at_least=True, log=log, vacuous=vacuous)
 
 
 def bounded(sizes: Sequence[int], values: Any, axis: str) -> Check:

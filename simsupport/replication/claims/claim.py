@@ -11,22 +11,32 @@ from .checks import Check
 
 Kind = Literal["identity", "explicit bound", "rate", "conjecture"]
 
-# Numbers in JMLR 17(87) of the statements whose number there is known to us.
+# What a check should find. The last two name a counterexample: to a statement as the paper makes
+# it, or to more than the paper promises.
+Expected = Literal["supported", "false as stated", "caution"]
+
+# The number in JMLR 17(87) of each statement of arXiv:1511.08102. Sections and figures agree.
 JMLR = {
-    "Lemma 2.3": "Lemma 2.1.3",
-    "Proposition 2.4": "Proposition 2.2.1",
-    "Proposition 2.6": "Proposition 2.2.3",
-    "Assumption 2.7": "Assumption 2.3.1",
-    "Theorem 2.10 i": "Theorem 2.3.4 i",
-    "Theorem 2.10 ii": "Theorem 2.3.4 ii",
-    "Remark 2.11": "Remark 2.3.5",
-    "Proposition 2.12": "Proposition 2.3.6",
-    "Remark 2.13": "Remark 2.3.7",
-    "Proposition 2.14": "Proposition 2.3.8",
-    "Corollary 2.15": "Corollary 2.3.9",
-    "Remark 2.16": "Remark 2.3.10",
-    "Figures 1–2": "Figures 1–2",
-    "Figures 3–6": "Figures 3–6",
+    "2.3": "2.1.3",
+    "2.4": "2.2.1",
+    "2.6": "2.2.3",
+    "2.7": "2.3.1",
+    "2.10": "2.3.4",
+    "2.11": "2.3.5",
+    "2.12": "2.3.6",
+    "2.13": "2.3.7",
+    "2.14": "2.3.8",
+    "2.15": "2.3.9",
+    "2.16": "2.3.10",
+    "3.1": "3.1.1",
+    "3.2": "3.2.1",
+    "3.3": "3.2.2",
+    "A.1": "A.0.1",
+    "A.2": "A.0.2",
+    "C.1": "C.0.1",
+    "D.1": "D.0.1",
+    "E.1": "E.0.1",
+    "E.2": "E.0.2",
 }
 
 THOROUGH = 5
@@ -59,10 +69,13 @@ class Claim:
         Where the statement is, in the preprint's numbering.
     kind : {"identity", "explicit bound", "rate", "conjecture"}
     title, statement, setup, control : str
-        A few words for tables, the statement in our words, the experiment, and the control.
+        A sentence without notation, the statement in our words, the experiment, and the control.
+        The last three set mathematics between dollar signs.
     change : mapping
         The arguments of the experiment that make it the control.
-    expected : {"supported", "refuted"}
+    expected : {"supported", "false as stated", "caution"}
+    ours : bool
+        Whether the statement is ours, and so is not counted for or against the authors.
     experiment : callable
         Maps a `Run` to a `Check`.
     """
@@ -75,13 +88,16 @@ class Claim:
     setup: str
     control: str
     change: Mapping[str, Any]
-    expected: Literal["supported", "refuted"]
+    expected: Expected
+    ours: bool
     experiment: Callable[..., Check] = field(repr=False)
 
     @property
-    def jmlr(self) -> str | None:
-        """Where the statement is in the journal's numbering, if we know."""
-        return JMLR.get(self.preprint)
+    def jmlr(self) -> str:
+        """Where the statement is, in the journal's numbering."""
+        if self.preprint.startswith("Section"):
+            return self.preprint
+        return " ".join(JMLR.get(word, word) for word in self.preprint.split())
 
     def check(self, seed: int = 0, thorough: bool = False, *, control: bool = False) -> Check:
         """Run the experiment or its control, on a random stream that nothing else shares."""
@@ -100,11 +116,12 @@ def claim(
     setup: str,
     control: str,
     change: Mapping[str, Any],
-    expected: Literal["supported", "refuted"] = "supported",
+    expected: Expected = "supported",
+    ours: bool = False,
 ) -> Callable[[Callable[..., Check]], Claim]:
     """Turn the decorated experiment into a `Claim`, whose attributes these arguments are."""
     return lambda experiment: Claim(
-        id, preprint, kind, title, statement, setup, control, change, expected, experiment
+        id, preprint, kind, title, statement, setup, control, change, expected, ours, experiment
     )
 
 
@@ -118,13 +135,19 @@ class Result:
 
     @property
     def verdict(self) -> str:
-        """One of "supported", "refuted", "vacuous" and "error"."""
-        return _verdict(self.check)
+        """One of "supported", "vacuous" and "error", or else what a failed check means.
+
+        That is the claim's expected verdict if it sets out a counterexample, or "contradicted".
+        """
+        outcome = _outcome(self.check)
+        foreseen = outcome == "contradicted" and self.claim.expected != "supported"
+        return self.claim.expected if foreseen else outcome
 
     @property
     def control_failed(self) -> bool:
-        """Whether the control, as it must, gave the opposite of the claim's expected verdict."""
-        return {_verdict(self.control), self.claim.expected} == {"supported", "refuted"}
+        """Whether the control, as it must, came out the other way from what the claim expects."""
+        opposite = "contradicted" if self.claim.expected == "supported" else "supported"
+        return _outcome(self.control) == opposite
 
     @property
     def ok(self) -> bool:
@@ -132,7 +155,7 @@ class Result:
         return self.verdict == self.claim.expected and self.control_failed
 
 
-def _verdict(check: Check) -> str:
+def _outcome(check: Check) -> str:
     if np.isnan(check.statistic):
         return "error"
-    return "vacuous" if check.vacuous else "supported" if check.passed else "refuted"
+    return "vacuous" if check.vacuous else "supported" if check.passed else "contradicted"

@@ -1,54 +1,53 @@
 """Section 5: tuning in practice, and models beyond the theorem."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import expit
 
 import simsupport as ss
 
-from ...table import Array
-from .checks import Check
+from ..tuning import RULES
+from .checks import Check, centred, often
 from .claim import Run, claim
-from .population import Rademacher, proportional
-from .trials import TOEPLITZ, eventually, recovery, square
-
-
-def cross_validated(X: Array, y: Array) -> Array:
-    """Return the signs that the paper's cross-validation selects."""
-    return ss.SingleIndexLasso().fit(X, y).signs_
+from .trials import IDENTITY, MODELS, TOEPLITZ, UNEVEN, Rademacher, recovery, square, study
 
 
 @claim(
-    "cv-contains",
+    "cv-exact",
     "Section 5",
     "conjecture",
-    title="CV keeps the true variables",
-    statement="Cross-validation picks a λ at which every true variable is selected, with its sign.",
-    setup="Model (4.1), Σ = I, p = 50 and s = 5; ten folds on glmnet's grid.",
-    control="Y = Z² + ε, so c₀ = 0.",
-    change={"link": square},
+    title="Cross-validation works on a grid of the prescribed order",
+    statement=r"Cross-validation over a grid of $λ$ of the order of $\sqrt{\log(p)/n}$ works well "
+    "in practice. We read this strictly, as finding the exact signed support.",
+    setup="All four models with $p = 50$ and $s = 5$, under $Σ = I$ at $n_{p,s} = 30$ and under "
+    r"Toeplitz at 100. The grid ends at $2\sqrt{\log(p)/n}$ times the size of the residuals. That "
+    "constant is ours, and a much lower one fails.",
+    control="The grid is glmnet's, which reaches far lower.",
+    change={"rule": "CV, glmnet's grid"},
 )
-def cv_contains(run: Run, link: Any = "sine") -> Check:
-    """Count the fits that miss nothing."""
-    scenario = ss.Scenario(50, 5, link)
-    signs = scenario.signs[:5]
-
-    def contains(X: Array, y: Array) -> bool:
-        return np.array_equal(cross_validated(X, y)[:5], signs)
-
-    return eventually(run, scenario, [1, 3, 10], 30, contains, "share with all true signs")
+def cross_validation(run: Run, rule: str = "CV, authors' grid") -> Check:
+    """Count the fits that select the true variables and no others."""
+    designs = {"Identity": (IDENTITY, 30), "Toeplitz": (TOEPLITZ, 100)}
+    labels, models, sizes = [], [], []
+    for name, (design, n_ps) in designs.items():
+        labels += [f"{model}, {name}" for model in MODELS]
+        models += [ss.Scenario(50, 5, link, design) for link in MODELS.values()]
+        sizes += [[n_ps]] * len(MODELS)
+    table = study(run, {"cv": RULES[rule]}, models, 20, n_ps=sizes).table
+    return often(labels, table["success"], 20 * run.effort, axis="model and design")
 
 
 @claim(
     "irrepresentable",
     "Assumption 2.7",
     "conjecture",
-    title="Irrepresentability is needed",
+    title="The assumption on the correlations cannot be dropped",
     statement="Recovery survives a null variable that imitates the signal while the "
-    "irrepresentable condition holds, and the condition cannot be dropped.",
-    setup="Model (4.1), p = 100 and a design with κ = ½; the best λ on the path.",
-    control="The imitation is stronger, so that κ = −1.",
+    "irrepresentable condition holds, and cannot be expected without it.",
+    setup="Model (14), $p = 100$ and a design with $κ = 1/2$; the best $λ$ on the path.",
+    control="The imitation is stronger, so that $κ = -1$.",
     change={"strength": 2.0},
 )
 def irrepresentable(run: Run, strength: float = 0.5) -> Check:
@@ -60,40 +59,79 @@ def irrepresentable(run: Run, strength: float = 0.5) -> Check:
     "multi-index",
     "Section 5",
     "conjecture",
-    title="Additive, uncorrelated indexes",
-    statement="In an additive model of uncorrelated indexes, each correlated with Y, the LASSO "
-    "recovers the union of their supports.",
-    setup="Links (4.1) and (4.2) on three variables each; Σ = I and p = 50.",
-    control="The second link is the square, so its index is uncorrelated with Y.",
+    title="The method extends to sums of uncorrelated indexes",
+    statement="In $Y = f_1(X'β_1) + f_2(X'β_2) + ε$ with disjoint supports and each index "
+    "correlated with $Y$, the LASSO should recover the union of the supports.",
+    setup="The links of (14) and (15) on three variables each, with $Σ = I$ and $p = 50$. "
+    "Correlated indexes have a check of their own.",
+    control="The second link is the square, so its index is uncorrelated with $Y$.",
     change={"second": square},
 )
 def additive(run: Run, second: Any = "arctan") -> Check:
     """Recover the union of two supports."""
-    return recovery(run, ss.Scenario(50, 6, ["sine", second]), [2, 6, 18], 200)
+    return recovery(run, ss.Scenario(50, 6, ["sine", second]), [2, 6, 18], 120)
 
 
-elliptical_direction = claim(
-    "elliptical-direction",
-    "Lemma 2.3",
-    "identity",
-    title="Elliptical designs, direction",
-    statement="Least squares estimates the right direction for every elliptical design.",
-    setup="As for lemma-2.3, with multivariate t rows of 8 degrees of freedom.",
-    control=proportional.control,
-    change={"design": Rademacher()},
-)(partial(proportional.experiment, design=ss.MultivariateT(8, TOEPLITZ)))
+@claim(
+    "multi-index-correlated",
+    "Section 5",
+    "conjecture",
+    title="With correlated indexes, each needs a signal of its own",
+    statement="In such a model it is enough that $Σ$ is irrepresentable and that each index is "
+    "correlated with $Y$. The paper also asks for a strong enough signal, without defining it.",
+    setup="$Y = X_1 + X_2^2 - 1 + ε$ under the Toeplitz design with $p = 50$; the best $λ$ on the "
+    "path.",
+    control="$X_2/2$ is added to the second link, which correlates it with its own index.",
+    change={"slope": 0.5},
+    expected="caution",
+    ours=True,
+)
+def correlated_indexes(run: Run, slope: float = 0.0) -> Check:
+    """Look for the union of the two supports as n grows."""
+    links: list[Any] = ["linear", lambda z: z * z - 1 + slope * z]
+    scenario = ss.Scenario(50, link=links, design=TOEPLITZ, beta=np.eye(50, 2))
+    return recovery(run, scenario, [15, 45, 135], 120)
 
 
 @claim(
     "elliptical",
     "Section 5",
     "conjecture",
-    title="Elliptical designs, recovery",
-    statement="Recovery extends to elliptical designs.",
-    setup="Model (4.1) with multivariate t rows of 5 degrees of freedom; p = 100.",
-    control="The model is (4.3), so that Y has no variance.",
+    title="The method extends to heavier-tailed, elliptical predictors",
+    statement="Recovery should extend to elliptical designs.",
+    setup="Model (14) with multivariate $t$ rows of 5 degrees of freedom and $p = 100$. This holds "
+    "only while $Y$ keeps its moments, as the control shows.",
+    control="The model is (16), so that $Y$ has no variance.",
     change={"link": "cubic"},
 )
 def elliptical(run: Run, link: str = "sine") -> Check:
     """Recover the support from heavy-tailed predictors."""
-    return recovery(run, ss.Scenario(100, link=link, design=ss.MultivariateT(5)), [2, 6, 18], 200)
+    return recovery(run, ss.Scenario(100, link=link, design=ss.MultivariateT(5)), [2, 6, 18], 120)
+
+
+@claim(
+    "convex-losses",
+    "Section 5",
+    "identity",
+    title="The logistic and hinge losses find the same direction",
+    statement="For a binary outcome, other convex losses are also minimised by a multiple of "
+    "$β_0$.",
+    setup="A probit outcome with unequal coefficients and a correlated Gaussian design. At the "
+    "best multiple of $β_0$, each coordinate of the gradient of each loss must have mean zero.",
+    control="The predictors are random signs, which lack linearity of expectation.",
+    change={"design": Rademacher()},
+)
+def convex_losses(run: Run, design: ss.Design = UNEVEN) -> Check:
+    """Test the optimality condition, which for a convex loss is also sufficient."""
+    scenario = ss.Scenario(4, None, "cubic", design, 1.0, [5, -4, 2, 0], binary=True)
+    X, y = scenario.sample(100_000 * run.effort, run.seed())
+    signed = (2 * y - 1)[:, None] * X
+    margins, gradients = signed @ scenario.beta, []
+    for loss, slope in [
+        (lambda m: np.logaddexp(0, -m), lambda m: expit(-m)),
+        (lambda m: np.maximum(1 - m, 0), lambda m: m < 1),
+    ]:
+        best = minimize_scalar(lambda c, loss=loss: loss(c * margins).mean(), bounds=(0, 20)).x
+        gradients.append(slope(best * margins)[:, None] * signed)
+    labels = [f"{loss}, {j}" for loss in ("logistic", "hinge") for j in range(1, 5)]
+    return centred(labels, np.hstack(gradients), "loss and coordinate")

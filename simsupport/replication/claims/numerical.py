@@ -1,6 +1,8 @@
 """Section 4: the published figures and what the authors read from them."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -8,46 +10,54 @@ from scipy import stats
 
 import simsupport as ss
 
-from ...models.designs import Design
-from ...table import Array
-from .checks import Check, alike, positive, standard
+from ..published import (
+    DESIGNS,
+    DIMENSIONS,
+    PUBLISHED_REPLICATES,
+    beside_published,
+    published,
+    two_sample_z,
+)
+from .checks import ALPHA, Check, positive, standard, within
 from .claim import Run, claim
-from .trials import IDENTITY, TOEPLITZ, study
+from .trials import IDENTITY, MODELS, TOEPLITZ, study, successes
+
+# Success depends "largely" on n_ps if that accounts for this share of the growth in the n needed.
+LARGELY = 0.75
 
 
-def _against_published(
-    run: Run, oracle: Any, method: str, dimensions: Sequence[int], count: int, noise: float
-) -> Check:
-    """Rerun the cells whose published rate is informative, and score the differences."""
-    from ..published import PUBLISHED_REPLICATES, published, two_sample_z
-
+def z_scores(
+    run: Run,
+    oracle: Any,
+    method: str,
+    dimensions: Sequence[int],
+    count: int,
+    noise: float,
+    allowance: float = 0.0,
+) -> dict[str, list[float]]:
+    """Rerun the published cells in mid-range, and score what exceeds the allowance, by link."""
     z: dict[str, list[float]] = {}
-    for design in (IDENTITY, TOEPLITZ):
-        cells = published(design.name, method)
+    for name, design in DESIGNS.items():
+        cells = published(name, method)
         cells = cells[cells["p"].isin(dimensions) & cells["published"].between(0.15, 0.85)]
-        for (link, p), rows in cells.groupby(["link", "p"]):
-            scenario = ss.Scenario(int(p), link=link, design=design, noise=noise)
-            ours = study(run, {method: oracle}, scenario, count, n_ps=list(rows["n_ps"])).table
-            theirs, rates = rows["published"].to_numpy(), ours["success"].to_numpy()
-            scores = two_sample_z(theirs, PUBLISHED_REPLICATES, rates, count * run.effort)
+        curves = cells.groupby(["link", "p"])["n_ps"].agg(list)
+        models = [ss.Scenario(p, link=k, design=design, noise=noise) for k, p in curves.index]
+        ours = study(run, {method: oracle}, models, count, n_ps=list(curves)).table
+        for link, rows in beside_published(ours, name, method).groupby("link"):
+            theirs = rows["published"] + (rows["success"] - rows["published"]).clip(
+                -allowance, allowance
+            )
+            scores = two_sample_z(theirs, PUBLISHED_REPLICATES, rows["success"], rows["replicates"])
             z.setdefault(link, []).extend(scores)
-    return standard(z | {"all": np.concatenate(list(z.values()))}, "link")
-
-
-def _lead(run: Run, first: Any, second: Any, scenario: ss.Scenario, count: int) -> Check:
-    """Require that one method beats another on the same data sets, in mid-transition."""
-    n_ps = [4, 4.5]
-    rows = study(run, {"first": first, "second": second}, scenario, count, n_ps=n_ps).rows
-    wins = rows.pivot(index=["method", "n"], columns="replicate", values="success").astype(float)
-    return positive(n_ps, wins.loc["first"] - wins.loc["second"], "rescaled sample size", "lead")
+    return z
 
 
 @claim(
     "figures-1-2",
     "Figures 1–2",
     "explicit bound",
-    title="The published LASSO curves",
-    statement="The published success rates of the LASSO are those of the experiment described.",
+    title="The published LASSO curves are those of the experiment described",
+    statement="The published rates of the LASSO differ from ours only by sampling error.",
     setup="Every published rate between 0.15 and 0.85 is simulated again and compared by a "
     "two-sample z-score.",
     control="The noise has standard deviation 1.3.",
@@ -55,95 +65,137 @@ def _lead(run: Run, first: Any, second: Any, scenario: ss.Scenario, count: int) 
 )
 def lasso_figures(run: Run, noise: float = 1.0) -> Check:
     """Score Figures 1 and 2."""
-    return _against_published(run, ss.oracle_lasso, "LASSO", [100, 200, 300, 600], 500, noise)
+    z = z_scores(run, ss.oracle_lasso, "LASSO", DIMENSIONS, 300, noise)
+    return standard(z | {"all": np.concatenate(list(z.values()))}, "link")
 
 
 @claim(
     "figures-3-6",
     "Figures 3–6",
     "explicit bound",
-    title="The published SSIR bars",
-    statement="The published success rates of SSIR are those of our reconstruction of it.",
-    setup="The same comparison for SSIR at p = 100.",
-    control="The noise has standard deviation 2.",
-    change={"noise": 2.0},
+    title="Our SSIR is not far from the published bars",
+    statement="The published rates of SSIR are within 0.1 of those of our reconstruction of it.",
+    setup="The same comparison for SSIR at $p = 200$ and 300, which played no part in the "
+    "reconstruction. With 10 runs to a bar it finds only gross differences, and not "
+    "the smaller one that the full figures can show.",
+    control="The noise has standard deviation 3.",
+    change={"noise": 3.0},
+    ours=True,
 )
 def ssir_figures(run: Run, noise: float = 1.0) -> Check:
     """Score Figures 3 to 6."""
-    return _against_published(run, ss.oracle_ssir, "SSIR", [100], 50, noise)
+    return standard(z_scores(run, ss.oracle_ssir, "SSIR", [200, 300], 10, noise, 0.1), "link")
 
 
 @claim(
     "collapse",
     "Section 4",
     "conjecture",
-    title="The curves collapse",
-    statement="Success depends on n, p and s mainly through n_ps = n/(s log(p − s)).",
-    setup="Model (4.1) and Σ = I; the recovery rates for p = 100, 300 and 600 may differ by 0.15.",
-    control="The sample size follows log p alone.",
-    change={"unit": lambda scenario: 17 * np.log(scenario.p)},
+    title="One rescaled sample size largely decides success",
+    statement=r"Success depends on $n$, $p$ and $s$ largely through $n_{p,s} = n/(s \log(p - s))$.",
+    setup="All eight panels of Figures 1 and 2. From $p = 100$ to 600 the $n$ for 50% success "
+    r"grows, and $s \log(p - s)$ must account for three quarters of the growth in its logarithm.",
+    control=r"The sample size is rescaled by $\log p$ alone.",
+    change={"unit": lambda scenario: np.log(scenario.p)},
 )
 def collapse(run: Run, unit: Callable[[ss.Scenario], float] = lambda each: each.unit) -> Check:
-    """Compare recovery across p in the middle of the transition."""
-    n_ps, rates = np.array([3, 4, 5]), []
-    for scenario in map(ss.Scenario, (100, 300, 600)):
-        sizes = list(n_ps * unit(scenario) / scenario.unit)
-        table = study(run, {"lasso": ss.oracle_lasso}, scenario, 3000, n_ps=sizes).table
-        rates.append(table["success"])
-    return alike(n_ps, np.transpose(rates), 3000 * run.effort, 0.15, "rescaled sample size")
+    """Compare the growth of the sample size needed with that of the rescaling."""
+    grids = {"identity": [2.5, 3.5, 4.5, 6.5], "toeplitz": [6, 9, 12, 15, 19]}
+    panels, ends = list(product(DESIGNS, MODELS)), (DIMENSIONS[0], DIMENSIONS[-1])
+    models = [ss.Scenario(p, link=MODELS[k], design=DESIGNS[d]) for d, k in panels for p in ends]
+    sizes = [grids[design] for design, _ in panels for _ in ends]
+    points = study(run, {"lasso": ss.oracle_lasso}, models, 600, n_ps=sizes).transition(0.5)
+    growth = np.diff(np.log(points["n"]))[::2]
+    share = np.log(unit(models[1]) / unit(models[0])) / growth
+    errors = np.log(points["ci_high"] / points["ci_low"]).to_numpy() / (2 * stats.norm.isf(0.025))
+    slack = stats.norm.isf(ALPHA / len(panels)) * np.hypot(errors[::2], errors[1::2]) / growth
+    labels = [f"{model}, {design.capitalize()}" for design, model in panels]
+    check = within(labels, share, LARGELY * (1 - slack), "panel", "share explained", at_least=True)
+    return replace(check, note=f"The shares run from {share.min():.2f} to {share.max():.2f}.")
 
 
 @claim(
     "correlation",
     "Section 4",
     "conjecture",
-    title="Correlation is costly",
-    statement="Correlated predictors make recovery harder.",
-    setup="Model (4.1) and p = 100; the lead in recovery rate of Σ = I over Toeplitz.",
+    title="Correlated predictors make recovery harder",
+    statement="At the same $n_{p,s}$, recovery is rarer under the Toeplitz design than under "
+    "$Σ = I$.",
+    setup="All four models at $p = 100$ and $n_{p,s} = 6$.",
     control="Both designs are uncorrelated.",
     change={"design": IDENTITY},
 )
-def cost_of_correlation(run: Run, design: Design = TOEPLITZ) -> Check:
+def cost_of_correlation(run: Run, design: ss.Design = TOEPLITZ) -> Check:
     """Compare independent studies of the two designs."""
-    n_ps = [4, 6, 8]
+    wins = []
+    for each in (IDENTITY, design):
+        models = [ss.Scenario(100, link=link, design=each) for link in MODELS.values()]
+        result = study(run, {"lasso": ss.oracle_lasso}, models, 1000, n_ps=[6])
+        wins.append(successes(result, "lasso"))
+    return positive(list(MODELS), wins[0] - wins[1], "model", "lead in recovery rate")
 
-    def successes(each: Design) -> Array:
-        scenario = ss.Scenario(100, design=each)
-        rows = study(run, {"lasso": ss.oracle_lasso}, scenario, 2000, n_ps=n_ps).rows
-        return rows.pivot(index="n", columns="replicate", values="success").to_numpy(float)
 
-    lead = successes(IDENTITY) - successes(design)
-    return positive(n_ps, lead, "rescaled sample size", "lead")
+def leads(run: Run, first: Any, second: Any, links: Sequence[str], count: int, noise: Any) -> Any:
+    """Return paired differences in success at p = 100, Σ = I and n_ps = 4, a row for each link."""
+    models = [ss.Scenario(100, link=link, noise=noise) for link in links]
+    result = study(run, {"first": first, "second": second}, models, count, n_ps=[4])
+    return successes(result, "first") - successes(result, "second")
 
 
 @claim(
     "transform",
     "Section 4",
     "conjecture",
-    title="A transform can gain",
-    statement="Transforming Y can lower the sample size needed.",
-    setup="Model (4.3), Σ = I and p = 100; the lead in recovery rate of E(Z | Y) over Y itself.",
-    control="The transform is the distribution function, which does not lower ξ²/c₀² here.",
-    change={"kind": "ecdf"},
+    title="A well-chosen transform of the outcome can save rows",
+    statement="Some transform of $Y$ may lower the sample size needed.",
+    setup="The best transform, $E(Z | Y)$, against $Y$ in models (16) and (17), at $p = 100$ and "
+    "$n_{p,s} = 4$. It takes knowledge of the model. In (14) and (15) it can gain little, since it "
+    "lowers $ξ^2/c_0^2$ by under 3%.",
+    control="The link is linear, so that $Y$ is already its best transform.",
+    change={"links": ["linear"]},
 )
-def gain_of_transform(run: Run, kind: str = "best") -> Check:
-    """Compare the LASSO with and without a transform."""
-    scenario = ss.Scenario(100, link="cubic")
-    transformed = ss.oracle_lasso.using(transform=kind)
-    return _lead(run, transformed, ss.oracle_lasso, scenario, 2000)
+def gain_of_transform(run: Run, links: Sequence[str] = ("cubic", "sinh")) -> Check:
+    """Compare the LASSO with and without the best transform."""
+    best = ss.oracle_lasso.using(transform="best")
+    lead = leads(run, best, ss.oracle_lasso, links, 2000, 1.0)
+    return positive(list(links), lead, "link", "lead in recovery rate")
+
+
+@claim(
+    "transform-ranks",
+    "Section 2.3.1",
+    "conjecture",
+    title="Ranks tame the tails but may cost rows",
+    statement="Replacing $Y$ by its centred ranks never lowers the rate of recovery. The paper "
+    "names this transform for its light tails, and does not promise as much.",
+    setup="Ranks against $Y$ in all four models, at $p = 100$ and $n_{p,s} = 4$.",
+    control="The noise is Cauchy with scale ¼, so that there are tails to tame.",
+    change={"noise": stats.cauchy(scale=0.25)},
+    expected="caution",
+    ours=True,
+)
+def cost_of_ranks(run: Run, noise: Any = 1.0) -> Check:
+    """Compare the LASSO with and without ranks."""
+    ranks = ss.oracle_lasso.using(transform=ss.CenteredECDF())
+    lead = leads(run, ranks, ss.oracle_lasso, list(MODELS.values()), 1000, noise)
+    floor = stats.norm.ppf(ALPHA / len(lead)) * stats.sem(lead, axis=1)
+    measure = "lead in recovery rate"
+    return within(list(MODELS), lead.mean(axis=1), floor, "model", measure, at_least=True)
 
 
 @claim(
     "lasso-ssir",
     "Section 4",
     "conjecture",
-    title="The LASSO leads SSIR",
-    statement="The LASSO leads SSIR at small n_ps.",
-    setup="Model (4.4), Σ = I and p = 100; the lead in recovery rate on the same data sets.",
+    title="The LASSO beats sparse SIR when rows are few",
+    statement="In most cases the LASSO leads SSIR at small $n_{p,s}$.",
+    setup="Models (14) and (17) with $Σ = I$, $p = 100$ and $n_{p,s} = 4$; both methods on the "
+    "same data sets. Under the Toeplitz design the lead is smaller, and takes more runs to show.",
     control="The noise is Cauchy with scale ¼, which slicing withstands.",
     change={"noise": stats.cauchy(scale=0.25)},
 )
 def lasso_leads(run: Run, noise: Any = 1.0) -> Check:
     """Compare the two methods, each at its best λ."""
-    scenario = ss.Scenario(100, link="sinh", noise=noise)
-    return _lead(run, ss.oracle_lasso, ss.oracle_ssir, scenario, 400)
+    links = ["sine", "sinh"]
+    lead = leads(run, ss.oracle_lasso, ss.oracle_ssir, links, 300, noise)
+    return positive(links, lead, "link", "lead in recovery rate")

@@ -14,13 +14,35 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from ...table import check_count
-from . import algorithm, discussion, errata, lemmas, numerical, population, theorem
+from . import (
+    algorithm,
+    discussion,
+    impossibility,
+    instruments,
+    inverses,
+    lemmas,
+    numerical,
+    population,
+    proofs,
+    theorem,
+)
 from .checks import Check, within
 from .claim import Claim, Result
 
 CLAIMS = {
     each.id: each
-    for module in (population, algorithm, theorem, lemmas, numerical, discussion, errata)
+    for module in (
+        population,
+        algorithm,
+        theorem,
+        impossibility,
+        numerical,
+        discussion,
+        lemmas,
+        proofs,
+        instruments,
+        inverses,
+    )
     for each in vars(module).values()
     if isinstance(each, Claim)
 }

@@ -1,4 +1,4 @@
-"""Results as text, JSON, Markdown and plots."""
+"""Results as text, JSON and plots."""
 
 import math
 import re
@@ -10,74 +10,83 @@ from typing import TYPE_CHECKING, Any
 from ...plotting.claims import claim_figure
 from .checks import Check
 from .claim import Claim, Result
-from .registry import select
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-# In the PDF, an entry stays on the page of its plot.
-_KEEP_WITH_NEXT = """
-
-```{{=typst}}
-#block(breakable: false, sticky: true)[
-```
-
-{}
-
-```{{=typst}}
-]
-```
-
-"""
+# The commands that the statements' mathematics uses, as a terminal can show them.
+_PLAIN = {
+    r"\\sqrt\{(\w)\}": r"√\1",
+    r"\\sqrt": "√",
+    r"\\hat\{g\}": "ĝ",
+    r"_\{\\?(\w+)\}": r"_\1",
+    r"_\{p,s\}": "_ps",
+    r"[$\\]": "",
+    r"\{": "(",
+    r"\}": ")",
+}
 
 
 def describe(claim: Claim) -> dict[str, Any]:
-    """Return a claim's declaration, ready for JSON."""
+    """Return a claim's declaration in plain text, ready for JSON."""
     fields = ("id", "preprint", "jmlr", "kind", "title", "statement", "setup", "expected")
-    control = {"description": claim.control}
-    return {name: getattr(claim, name) for name in fields} | {"control": control}
+    rest = {"ours": claim.ours, "control": {"description": plain(claim.control)}}
+    return {name: plain(getattr(claim, name)) for name in fields} | rest
 
 
 def record(result: Result) -> dict[str, Any]:
     """Return a claim's declaration and outcome, ready for JSON."""
     described = describe(result.claim)
-    control = {"outcome": _outcome(result), **_numbers(result.control), **described.pop("control")}
+    control = {
+        "outcome": control_outcome(result),
+        **_numbers(result.control),
+        **described.pop("control"),
+    }
     outcome = {"verdict": result.verdict, "ok": result.ok, **_numbers(result.check)}
     return described | outcome | {"control": control}
 
 
-def headline(results: Sequence[Result]) -> str:
-    """Count the verdicts and the failed controls in one sentence."""
-    verdicts = Counter(result.verdict for result in results).most_common()
-    counts = ", ".join(f"{count} {verdict}" for verdict, count in verdicts)
-    failed = sum(result.control_failed for result in results)
-    return (
-        f"Statements checked: {counts}. "
-        f"Negative controls that failed, as they must: {failed} of {len(results)}."
+def tally(results: Sequence[Result]) -> str:
+    """Count the verdicts, as in "3 supported, 2 cautions"."""
+    counts = Counter(result.verdict for result in results).most_common()
+    return ", ".join(
+        f"{count} {verdict}{'s' * (count > 1 and verdict in ('caution', 'error'))}"
+        for verdict, count in counts
     )
+
+
+def headline(results: Sequence[Result]) -> str:
+    """Count the verdicts on the authors' statements, on ours, and the failed controls."""
+    groups = {
+        "Checks of the authors' statements": [each for each in results if not each.claim.ours],
+        "Checks of our own statements and tools": [each for each in results if each.claim.ours],
+    }
+    lines = [f"{whose}: {tally(group)}." for whose, group in groups.items() if group]
+    failed = sum(result.control_failed for result in results)
+    return "\n".join([*lines, f"Controls that failed, as they must: {failed} of {len(results)}."])
 
 
 def listing(claims: Sequence[Claim]) -> str:
     """Describe claims for a terminal."""
     blocks = []
     for claim in claims:
-        statement = f"{_source(claim)}. {claim.statement}"
+        statement = f"{citation(claim)}; {claim.kind}. {claim.statement}"
         parts = (statement, f"Experiment: {claim.setup}", f"Control: {claim.control}")
-        body = "\n".join(textwrap.fill(part, 92) for part in parts)
+        body = "\n".join(textwrap.fill(plain(part), 92) for part in parts)
         blocks.append(f"{claim.id}: {claim.title}\n{textwrap.indent(body, '    ')}")
     return "\n\n".join(blocks)
 
 
 def terminal_table(results: Sequence[Result]) -> str:
     """Tabulate results for a terminal, and spell out any that is unexpected."""
-    rows = [("claim", "kind", "verdict", "statistic, threshold", "control", "")]
+    rows = [("claim", "in the journal", "verdict", "statistic, threshold", "control", "")]
     rows += [
         (
             result.claim.id,
-            result.claim.kind,
+            "(ours)" if result.claim.ours else result.claim.jmlr,
             result.verdict if result.ok else f"{result.verdict} (!)",
             _comparison(result.check),
-            _outcome(result),
+            control_outcome(result),
             _comparison(result.control),
         )
         for result in results
@@ -86,7 +95,7 @@ def terminal_table(results: Sequence[Result]) -> str:
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     lines.insert(1, "-" * max(map(len, lines)))
     surprises = [
-        f"(!) {result.claim.id} should be {result.claim.expected} and its control should fail. "
+        f'(!) {result.claim.id} should be "{result.claim.expected}" and its control should fail. '
         f"{result.check.note} {result.control.note}".rstrip()
         for result in results
         if not result.ok
@@ -95,72 +104,33 @@ def terminal_table(results: Sequence[Result]) -> str:
     return "\n".join([*lines, "", headline(results), *(surprises or [fine])])
 
 
-def verdict_table(results: Sequence[Result]) -> str:
-    """Tabulate results in Markdown, each linked to its entry from `show`."""
-    lines = [
-        "| Statement | Preprint | JMLR | Kind | Verdict | Statistic, threshold | Control |",
-        "|:" + "|:".join("-" * width for width in (30, 16, 8, 14, 10, 17, 8)) + "|",
-    ]
-    for result in results:
-        claim = result.claim
-        verdict = result.verdict if result.verdict == "supported" else f"**{result.verdict}**"
-        link, journal = f"[{claim.title}](#{_anchor(claim)})", (claim.jmlr or "").partition(" ")[2]
-        outcome = (verdict, _comparison(result.check), _outcome(result))
-        lines.append(f"| {' | '.join([link, claim.preprint, journal, claim.kind, *outcome])} |")
-    return "\n".join(lines)
-
-
-def entry(result: Result) -> str:
-    """Describe one result in Markdown."""
-    claim, check = result.claim, result.check
-    parts = (claim.statement, claim.setup, check.note, claim.control)
-    statement, setup, note, control = map(_markdown, parts)
-    ours, theirs = (_comparison(each).replace(" ", "\u00a0") for each in (check, result.control))
-    subject = "The check" if claim.expected == "supported" else "The refutation"
-    return (
-        f"### {claim.title}: {result.verdict} {{#{_anchor(claim)} .unnumbered .unlisted}}\n\n"
-        f"*{_source(claim)}* (`{claim.id}`). {statement}\n\n"
-        f"**Experiment.** {setup} **Result.** The {check.measure} is {ours}. {note} "
-        f"**Control.** {control} {subject} {_outcome(result)}: {theirs}."
-    )
-
-
 def plot(result: Result) -> "Figure":
-    """Draw a claim beside its control; a point in the shaded region refutes the statement."""
+    """Draw a claim beside its control; a point in the shaded region contradicts the statement."""
     return claim_figure(result.check, result.control)
 
 
-def show(results: Sequence[Result], *patterns: str) -> None:
-    """Display the entry and plot of the chosen claims in a notebook or a Quarto document."""
-    import matplotlib.pyplot as plt
-    from IPython.display import Markdown, display
-
-    by_id = {result.claim.id: result for result in results}
-    for claim in select(patterns):
-        display(Markdown(_KEEP_WITH_NEXT.format(entry(by_id[claim.id]))))
-        figure = plot(by_id[claim.id])
-        display(figure)
-        plt.close(figure)
+def plain(text: str) -> str:
+    """Rewrite the mathematics of a declaration without LaTeX."""
+    for command, replacement in _PLAIN.items():
+        text = re.sub(command, replacement, text)
+    return text
 
 
-def _source(claim: Claim) -> str:
-    journal = f" ({claim.jmlr} in JMLR)" if claim.jmlr not in (None, claim.preprint) else ""
-    return f"{claim.preprint}{journal}; {claim.kind}"
+def citation(claim: Claim) -> str:
+    """Say where a statement is, in the journal and the preprint, and whose it is."""
+    where = claim.jmlr + f" ({claim.preprint} in the preprint)" * (claim.jmlr != claim.preprint)
+    return f"Ours, on {where}" if claim.ours else where
 
 
-def _anchor(claim: Claim) -> str:
-    return "claim-" + claim.id.lower().replace(".", "-")
-
-
-def _outcome(result: Result) -> str:
+def control_outcome(result: Result) -> str:
+    """Say whether the control failed, as it must."""
     return "failed" if result.control_failed else "did not fail"
 
 
 def _comparison(check: Check) -> str:
     if math.isnan(check.statistic):
         return "no result"
-    relation = (("<", "≥") if check.at_least else (">", "≤"))[check.passed]
-    return f"{check.statistic:.3g} {relation} {check.threshold:.3g}"
+    return f"{check.statistic:.3g} {check.relation} {check.threshold:.3g}"
 
 
 def _numbers(check: Check) -> dict[str, Any]:
@@ -171,9 +141,3 @@ def _numbers(check: Check) -> dict[str, Any]:
         "vacuous": bool(check.vacuous),
         "note": check.note,
     }
-
-
-def _markdown(text: str) -> str:
-    """Escape plain text, setting what follows an underscore or a caret as an index."""
-    text = re.sub(r"([*|<>\[\]])", r"\\\1", text)
-    return re.sub(r"\^\(([^)]*)\)", r"^\1^", re.sub(r"_([A-Za-z0-9Σ]+)", r"~\1~", text))

@@ -1,6 +1,7 @@
 """Plant a realistic fault in the library, and require that a claim notices."""
 
 import inspect
+import textwrap
 from dataclasses import replace
 
 import numpy as np
@@ -8,17 +9,21 @@ import pytest
 
 import simsupport as ss
 from simsupport import theory
-from simsupport.replication.claims import verify
+from simsupport.estimators import screening
+from simsupport.precision import clime as clime_module
+from simsupport.precision import whitening
+from simsupport.replication.claims import CLAIMS
 
 
 def typo(function, right, wrong):
     """Rewrite part of a function's source, for every module that has imported it."""
 
     def plant(monkeypatch):
-        source, scope = inspect.getsource(function), dict(function.__globals__)
+        source, scope = textwrap.dedent(inspect.getsource(function)), dict(function.__globals__)
         assert source.count(right) == 1
         exec(source.replace(right, wrong), scope)
-        monkeypatch.setattr(function, "__code__", scope[function.__name__].__code__)
+        changed = inspect.unwrap(scope[function.__name__])
+        monkeypatch.setattr(function, "__code__", changed.__code__)
 
     return plant
 
@@ -49,20 +54,26 @@ def decimal_logarithm(monkeypatch):
     monkeypatch.setattr(ss.Scenario, "unit", property(lambda x: x.s * np.log10(x.p - x.s)))
 
 
+def keep_larger(right, path):
+    mirrored = path.transpose(0, 2, 1)
+    path[:] = np.where(abs(path) >= abs(mirrored), path, mirrored)
+
+
+FROM_BLOCKS = theory.DesignConstants.from_blocks.__func__
 FAULTS = {
     "c0 is 1% off": ("stein", wrong_constant("c0", lambda known: 1.01 * known.c0)),
     "xi2 is the noise variance": ("constants", wrong_constant("xi2", lambda known: 1.0)),
     "flipped sign in delta": ("witness", typo(theory.witness, "-lam * slope", "lam * slope")),
     "missing projection": ("witness", typo(theory.witness, "+ residual", "+ (y - X @ target)")),
     "the solver's loss lacks its half": ("witness", wrapped(ss, "lasso_path", halved_penalty)),
-    "n for root n": ("theorem-2.10-i", typo(theory.lambda_t, '(n, "n")', '(n, "n") ** 2')),
+    "n for root n": ("remark-2.11", typo(theory.lambda_t, '(n, "n")', '(n, "n") ** 2')),
     "kappa not squared": ("remark-2.11", typo(theory.sufficient_n_ps, "kappa**2", "kappa")),
     "the signal bound ignores shrinkage": (
-        "theorem-2.10-ii",
+        "proof-part-ii",
         typo(theory.minimum_signal, "**2 * lam", "**2 * lam**2"),
     ),
     "lambda not squared in M": (
-        "lemma-3.1",
+        "proof-part-i",
         typo(theory.dual_variance_bound, '"lam") ** 2', '"lam")'),
     ),
     "column sums for row sums": (
@@ -74,7 +85,7 @@ FAULTS = {
         typo(theory.hard_family, "cross < 0", "cross > 0"),
     ),
     "nu lacks its noise term": (
-        "lemma-D.1",
+        "proof-D.1",
         typo(theory.screening_nu, "2 * sqrt(2 *", "sqrt(0.5 *"),
     ),
     "ranks are not centred": (
@@ -83,17 +94,48 @@ FAULTS = {
     ),
     "the sampler ignores the correlation": (
         "lemma-2.3",
-        wrapped(ss.Toeplitz, "given", lambda right, _, *args: right(ss.Identity(), *args)),
+        wrapped(ss.Toeplitz, "sample", lambda right, _, *args: right(ss.Identity(), *args)),
     ),
     "the screen's threshold is doubled": (
         "algorithm-1",
-        wrapped(ss, "CovarianceScreen", lambda right, nu: right(nu=2 * nu)),
+        wrapped(ss, "CovarianceScreen", lambda right, nu=None, **k: right(nu=nu and 2 * nu, **k)),
     ),
     "n_ps uses the decimal logarithm": ("remark-2.11", decimal_logarithm),
+    "D_max is a minimum": (
+        "design-constants",
+        typo(FROM_BLOCKS, "residual.max(initial=0)", "residual.min()"),
+    ),
+    "lambda_max for lambda_min": ("design-constants", typo(FROM_BLOCKS, "values[0]", "values[-1]")),
+    "the root for its inverse": (
+        "design-constants",
+        typo(FROM_BLOCKS, "vectors / np", "vectors * np"),
+    ),
+    "the signal bound has one term": (
+        "proof-part-ii",
+        typo(theory.minimum_signal, " + u1 * bias + u2 * noise", ""),
+    ),
+    "gamma over p": ("proof-D.1", typo(theory.screening_risk, "gamma / log(", "gamma / (")),
+    "log n in the screen": (
+        "algorithm-1",
+        typo(screening.CovarianceScreen.fit, "log(columns.p)", "log(len(y))"),
+    ),
+    "the screen's nu has half its noise": (
+        "algorithm-1",
+        typo(screening.CovarianceScreen._nu, "8 *", "2 *"),
+    ),
+    "CLIME is the identity": (
+        "inverse-root-rate",
+        wrapped(whitening, "clime", lambda right, A, tau: np.eye(len(A))),
+    ),
+    "CLIME without the root": (
+        "inverse-root",
+        typo(whitening._estimate, "matrix_power(covariance, 0.5)", "covariance"),
+    ),
+    "CLIME keeps the larger entry": ("clime", wrapped(clime_module, "_keep_smaller", keep_larger)),
 }
 
 
 @pytest.mark.parametrize(("claim", "plant"), FAULTS.values(), ids=FAULTS)
 def test_a_claim_catches_the_fault(claim, plant, monkeypatch):
     plant(monkeypatch)
-    assert verify(claim)[0].verdict == "refuted"
+    assert not CLAIMS[claim].check().passed

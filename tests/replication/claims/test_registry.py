@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from simsupport.replication.claims import CLAIMS, report, select, verify
+from simsupport.replication.claims.document import Entries
 
 PAPER = Path(__file__).parents[3] / "paper"
 
@@ -23,11 +24,35 @@ def test_a_claim_alone_gives_the_same_numbers(results):
     assert report.record(verify("lemma-E.2")[0]) == report.record(among)
 
 
-def test_the_table_links_to_every_entry(results):
-    links = re.findall(r"\(#(claim-[\w-]+)\)", report.verdict_table(results))
-    anchors = [re.search(r"\{#([\w-]+)", report.entry(result))[1] for result in results]
-    assert links == anchors
+def test_the_table_links_to_every_entry(results, tmp_path):
+    entries = Entries(results, tmp_path)
+    entries._plot = lambda result: ""
+    links = re.findall(r"\(#(claim-[\w-]+)\)", entries.statistics())
+    assert links == re.findall(r"\{#(claim-[\w-]+)", entries.show())
     assert len(set(links)) == len(CLAIMS)
+
+
+def test_a_plot_comes_with_its_description_and_its_code(results, tmp_path):
+    entry = Entries(results, tmp_path).show("lemma-E.1")
+    assert "**False as stated.** *Lemma E.0.1 (Lemma E.1 in the preprint)" in entry
+    assert "The claim's points lie partly inside" in entry
+    assert "def symmetrisation(" in entry
+    assert (tmp_path / "lemma-E.1.svg").exists()
+
+
+def test_only_what_the_authors_claim_is_counted_against_them(results):
+    theirs, ours, _ = report.headline(results).splitlines()
+    assert theirs.endswith("supported, 1 false as stated.")
+    assert ours.endswith("supported, 2 cautions.")
+
+
+def test_a_terminal_gets_no_latex():
+    assert not set(report.listing(select())) & set("$\\{}")
+    assert report.plain(r"$n_{p,s} > λ_{\min}\sqrt{s}/\sqrt{\log p}$") == "n_ps > λ_min√s/√(log p)"
+
+
+def test_titles_have_no_notation():
+    assert all(claim.title.isascii() and "$" not in claim.title for claim in select())
 
 
 def test_each_kind_of_plot_shows_the_claim_beside_its_control(results):
@@ -38,8 +63,8 @@ def test_each_kind_of_plot_shows_the_claim_beside_its_control(results):
 
 
 def test_the_paper_shows_each_claim_once():
-    text = "".join((PAPER / part).read_text() for part in ("_claims.qmd", "_errata.qmd"))
-    calls = re.findall(r"report\.show\(claims, (.*)\)", text)
+    text = "".join(part.read_text() for part in PAPER.glob("*.qmd"))
+    calls = re.findall(r"claims\.show\((.*)\)", text)
     shown = [claim.id for call in calls for claim in select(re.findall('"(.*?)"', call))]
     assert sorted(shown) == sorted(CLAIMS)
 

@@ -1,0 +1,162 @@
+"""Results as Quarto Markdown."""
+
+import re
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+
+import pandas as pd
+
+from ...plotting.figures import finish
+from ..listings import code
+from ..typeset import Markdown, table
+from . import report
+from .checks import Check
+from .claim import Claim, Result
+from .registry import select
+
+# In the PDF, an entry stays on the page of its plot.
+_ENTRY = """
+```{{=typst}}
+#block(breakable: false)[
+```
+
+### {claim.title} {{#{anchor} .unnumbered .unlisted}}
+
+**{verdict}.** *{citation}; {claim.kind};* `{claim.id}`. {statement}
+
+*Experiment.* {setup}
+
+*Result.* {result} {note}
+
+*Control.* {claim.control} {control}
+
+{plot}
+
+```{{=typst}}
+]
+```
+{code}
+"""
+_LATEX = {
+    r"‖(.*?)‖": r"\\lVert \1\\rVert",
+    r"\|(\S+?)\|": r"\\lvert \1\\rvert",
+    r"'(?!\()": r"^\\top ",
+    r"(\w) ?\\(log|cos|exp)": r"\1\\,\\\2",
+}
+_STATEMENT = {"caution": "The reading that fails is this. "}
+
+
+class Entries:
+    """The results of `verify`, to be shown a few at a time; plots are written to ``folder``."""
+
+    def __init__(self, results: Sequence[Result], folder: str | PathLike[str]) -> None:
+        self.results, self.folder = {each.claim.id: each for each in results}, Path(folder)
+
+    def select(self, *patterns: str) -> list[Result]:
+        """Return the results that these ids or shell patterns name, or all."""
+        return [self.results[claim.id] for claim in select(patterns)]
+
+    def hold(self, *patterns: str) -> bool:
+        """Tell whether these checks and their controls all came out as expected."""
+        return all(result.ok for result in self.select(*patterns))
+
+    def show(self, *patterns: str) -> Markdown:
+        """Set each claim with its experiment, control, plot and code."""
+        return Markdown("".join(map(self._entry, self.select(*patterns))))
+
+    def summary(self, *patterns: str) -> Markdown:
+        """Tabulate claims in words alone, each linked to its entry."""
+        rows = [
+            {"Statement": _link(each.claim, each.claim.title), "Where": each.claim.jmlr}
+            | {"Verdict": _verdict(each)}
+            for each in self.select(*patterns)
+        ]
+        return table(pd.DataFrame(rows), text_columns=3)
+
+    def statistics(self) -> Markdown:
+        """Tabulate every check and its control against their thresholds."""
+        rows = [
+            {
+                "Check": _link(each.claim, each.claim.id),
+                "Where": "ours" if each.claim.ours else each.claim.jmlr,
+                "Verdict": _verdict(each),
+                "Statistic": _comparison(each.check),
+                "Control": _comparison(each.control),
+            }
+            for each in self.select()
+        ]
+        return table(pd.DataFrame(rows), text_columns=3)
+
+    def _entry(self, result: Result) -> str:
+        claim, check, control = result.claim, result.check, result.control
+        outcome = f"The control {report.control_outcome(result)}"
+        if claim.expected != "supported" and result.control_failed:
+            outcome = "The counterexample disappears"
+        return _ENTRY.format(
+            claim=claim,
+            statement=_STATEMENT.get(claim.expected, "") + _typeset(claim.statement),
+            setup=_typeset(claim.setup),
+            anchor=_anchor(claim),
+            verdict=result.verdict.capitalize(),
+            citation=report.citation(claim),
+            result=f"The {check.measure} is {_against(check)}.",
+            note=check.note,
+            control=f"{outcome}: the same measure is {_against(control)}.",
+            plot=self._plot(result),
+            code=code(claim.experiment),
+        )
+
+    def _plot(self, result: Result) -> str:
+        """Draw a result, unless it is one number or a list of rounding errors."""
+        check = result.check
+        if check.measure == "error" or len(check.x) == 1:
+            return ""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        finish(report.plot(result)).savefig(file := self.folder / f"{result.claim.id}.svg")
+        sides = ["outside" if each.passed else "partly inside" for each in (check, result.control)]
+        alt = (
+            f"The {check.measure} by {check.axis}. The claim's points lie {sides[0]} the shaded "
+            f"region, and the control's {sides[1]} it."
+        )
+        return f'![]({file.as_posix()}){{fig-alt="{alt}" width=100%}}'
+
+
+def _typeset(text: str) -> str:
+    """Turn the mathematics of a declaration, which is written to be read, into careful LaTeX."""
+
+    def rewrite(match: re.Match[str]) -> str:
+        formula = match[0]
+        for written, latex in _LATEX.items():
+            formula = re.sub(written, latex, formula)
+        return formula
+
+    return re.sub(r"\$.*?\$", rewrite, text)
+
+
+def _anchor(claim: Claim) -> str:
+    return "claim-" + claim.id.lower().replace(".", "-")
+
+
+def _link(claim: Claim, text: str) -> str:
+    return f"[{text}](#{_anchor(claim)})"
+
+
+def _verdict(result: Result) -> str:
+    return result.verdict if result.verdict == "supported" else f"**{result.verdict}**"
+
+
+def _scientific(value: float) -> str:
+    mantissa, _, power = f"{value:.3g}".partition("e")
+    if not power:
+        return mantissa.replace("-", "−")
+    return rf"${mantissa} \times 10^{{{int(power)}}}$".replace(r"$1 \times ", "$")
+
+
+def _comparison(check: Check) -> str:
+    return f"{_scientific(check.statistic)} {check.relation} {_scientific(check.threshold)}"
+
+
+def _against(check: Check) -> str:
+    limit = "floor" if check.at_least else "limit"
+    return f"{_scientific(check.statistic)}, against a {limit} of {_scientific(check.threshold)}"
