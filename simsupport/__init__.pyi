@@ -27,13 +27,13 @@ from .models.rows import Rows as Rows
 from .models.scenario import Draw as Draw
 from .models.scenario import Scenario as Scenario
 from .paths.concave import concave_path as concave_path
-from .paths.cv import CrossValidation as CrossValidation
+from .paths.curve import CrossValidation as CrossValidation
 from .paths.cv import cv_lasso as cv_lasso
+from .paths.exact.certificate import ConvergenceError as ConvergenceError
 from .paths.interval import recovery_interval as recovery_interval
 from .paths.lasso import lasso_path as lasso_path
 from .paths.path import Path as Path
 from .paths.path import Solution as Solution
-from .paths.problem import ConvergenceError as ConvergenceError
 from .precision.clime import clime as clime
 from .precision.clime import clime_path as clime_path
 from .precision.whitening import inverse_root as inverse_root

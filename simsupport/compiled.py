@@ -31,6 +31,12 @@ def _compiler(**options: Any) -> Callable[[Function], Function]:
 kernel = _compiler(fastmath={"reassoc", "contract"})
 """Compile a loop whose sums may be taken in any order."""
 
+lean_kernel = _compiler(fastmath={"reassoc", "contract"}, _nrt=False)
+"""Compile such a loop that allocates nothing, and so need not count references when called."""
+
+fused_kernel = _compiler(fastmath={"contract"})
+"""Compile a loop that keeps its order, but may multiply and add in one rounding."""
+
 strict_kernel = _compiler()
 """Compile a loop whose arithmetic must run as written."""
 

@@ -9,6 +9,7 @@ import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_array_equal
 
+import simsupport as ss
 from simsupport import table as inputs
 
 TABLE = np.array([[1.0, 0], [0, 1], [1, 1]])
@@ -139,3 +140,23 @@ def test_an_address_space_cap_is_the_limit():
     )
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert "It needs 4.0 GiB; the limit here is 2.0 GiB" in result.stderr
+
+
+def test_a_witness_refuses_a_target_labelled_in_another_order():
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 3)), columns=list("abc"))
+    with pytest.raises(ValueError, match="target is not in the order of the columns"):
+        ss.theory.witness(X, X.a, pd.Series([0, 0, 1], list("cba")), 0.1)
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        ss.Covariance,
+        lambda A: ss.inverse_root(A, 0.1),
+        lambda A: ss.theory.design_constants(A, [0, 1, 0]),
+        lambda A: ss.theory.hard_family(A, [0, 1, 0]),
+    ],
+)
+def test_a_large_variance_hides_no_asymmetry(check):
+    with pytest.raises(ValueError, match="symmetric"):
+        check(np.array([[1e8, 0, 0], [0, 1, 0.9], [0, -0.1, 1]]))

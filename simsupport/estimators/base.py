@@ -13,8 +13,10 @@ from ..table import (
     Array,
     Data,
     Matrix,
+    check_aligned,
     check_column_order,
     check_matrix,
+    check_weights,
     check_xy,
     label,
 )
@@ -43,6 +45,20 @@ class Selector(SelectorMixin, BaseEstimator):
         validate_data(self, X if data.names else data.X, skip_check_array=True)
         self._names = data.names
         return data
+
+    def _check_weighted(
+        self, X: Any, y: Any, sample_weight: Any, min_rows: int = 3
+    ) -> tuple[Data, Array | None]:
+        """Do the same with row weights, which come back with mean one."""
+        data = self._check_fit(X, y, min_rows=min_rows)
+        check_aligned(X, sample_weight, "sample_weight")
+        check_aligned(y, sample_weight, "sample_weight", "y")
+        weights = check_weights(sample_weight, len(data.y), "sample_weight")
+        if weights is not None and np.ptp(data.y[weights > 0]) == 0:
+            raise ValueError(
+                "y is constant where sample_weight is not zero, so no variable can explain it."
+            )
+        return data, weights
 
     def _check_predict(self, X: Any) -> Matrix:
         """Check new rows against the columns seen by ``fit``."""
@@ -80,17 +96,18 @@ def signs_of(coef: Array) -> Array:
     return np.sign(coef).astype(int)
 
 
-def orientation(index: Array, y: Array) -> int:
+def orientation(index: Array, y: Array, weights: Array | None = None) -> int:
     """Return the sign, 1 or -1, that makes an index rise with y.
 
     This is the sign of their covariance, so that an oriented direction estimates c0 β0 as the
     LASSO does. Where the covariance is within three standard errors of zero, as when a few wild
     values of y dominate it, the ranks of y decide.
     """
-    index, centred = index - index.mean(), y - y.mean()
+    index, centred = (values - np.average(values, weights=weights) for values in (index, y))
+    index = index if weights is None else index * weights
     terms = index * (centred / (np.abs(centred).max() or 1.0))
     if abs(terms.sum()) <= 3 * np.linalg.norm(terms):
-        terms = index * CenteredECDF()(y)
+        terms = index * CenteredECDF()(y, weights=weights)
     return 1 if terms.sum() >= 0 else -1
 
 

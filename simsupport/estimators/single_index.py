@@ -3,13 +3,15 @@
 from typing import Any, Self
 
 import numpy as np
+from sklearn.base import RegressorMixin
 
-from ..paths.cv import cv_lasso
-from ..paths.lasso import lasso_path
-from ..table import Data, check_choice, check_count, check_number
+from ..paths.curve import CrossValidation
+from ..paths.cv import cross_validate
+from ..paths.lasso import prepare_checked
+from ..table import Array, Data, check_choice, check_count, check_number
 from ..table.columns import Columns
-from ..table.folds import draw_folds, row_key
 from .base import Selector, signs_of
+from .sir.slicing import slice_membership
 from .transforms import Transform, apply_transform
 
 
@@ -20,50 +22,62 @@ class LassoSelector(Selector):
     n_variables: int | None
     n_folds: int
     seed: int
+    floor: float = 2.0
 
-    def _fit_lasso(self, data: Data, columns: Columns | None = None, **options: Any) -> float:
+    def _fit_lasso(self, data: Data, **options: Any) -> float:
         """Fit the LASSO of ``data.y`` on X, set the fitted attributes, and return the intercept."""
-        X, y, names = data
         self.cv_ = None
         if self.n_variables is not None:
             if self.lam != "min":
                 raise ValueError("Give lam or n_variables, not both.")
             size = check_count(self.n_variables, "n_variables", 0)
-            self.path_ = lasso_path(X, y, max_df=size, **options)
+            self.path_ = prepare_checked(data, max_df=size, **options).fit()
             solution = self.path_.with_size(size)
         elif isinstance(self.lam, str):
-            rule = check_choice(self.lam, "lam", ("min", "1se"))
-            n_folds, seed = (
-                check_count(self.n_folds, "n_folds", 3),
-                check_count(self.seed, "seed", 0),
-            )
-            folds = draw_folds(row_key(columns or Columns(X), y), n_folds, seed)
-            self.cv_ = cv_lasso(X, y, folds, **options)
+            rule = check_choice(self.lam, "lam", ("min", "1se", "paper"))
+            request = prepare_checked(data, **options)
+            self.cv_ = cross_validate(request, self.n_folds, check_count(self.seed, "seed", 0))
             self.path_ = self.cv_.path
-            solution = self.path_.at(self.cv_.lambda_min if rule == "min" else self.cv_.lambda_1se)
+            if rule == "paper":
+                spreads = 1 if request.net.standardize else request.columns.sd
+                solution = self.path_.at(self._above_floor(self.cv_, request.columns, spreads))
+            else:
+                solution = self.cv_.solution(rule)
         else:
             lam = check_number(self.lam, "lam", closed=True)
-            self.path_ = lasso_path(X, y, [lam], **options)
+            self.path_ = prepare_checked(data, lambdas=[lam], **options).fit()
             solution = self.path_.at(lam)
-        self.path_.names = names
         self.lambda_, self.coef_, self.signs_ = solution.lam, solution.coef, signs_of(solution.coef)
-        selected = set(self._label(np.flatnonzero(self.signs_)))
+        selected = set(solution.selected)
         self.aliases_ = [group for group in self.path_.aliases if selected.intersection(group)]
+        self.path_._forget_data()
         return solution.intercept
 
+    def _above_floor(self, cv: CrossValidation, columns: Columns, spreads: Array | float) -> float:
+        """Return the lambda of least error on a grid that ends at a multiple of sqrt(log p / n).
 
-class SingleIndexLasso(LassoSelector):
+        The unit is the root of the least cross-validated error. That estimates the paper's ξ, the
+        size of the noise and of the link's bend together, and so follows the scale of y.
+        """
+        rate = np.sqrt(np.log(max(columns.usable.sum(), 2)) * (columns.weights @ columns.weights))
+        unit = np.sqrt(cv.mean_error.min() * np.mean(np.square(spreads)))
+        floor = check_number(self.floor, "floor", closed=True) * unit * rate
+        grid = np.append(cv.lambdas[cv.lambdas > floor], floor)
+        return float(grid[np.interp(-grid, -cv.lambdas, cv.mean_error).argmin()])
+
+
+class SingleIndexLasso(RegressorMixin, LassoSelector):
     """Select variables by the least-squares LASSO, whatever the link.
 
     Under a Gaussian design the coefficients estimate c0 β0, a multiple of the true direction.
-    Cross-validation, which the paper recommends, keeps the true variables along with many false
-    ones; :class:`SupportSelector` aims at the exact support.
+    Cross-validation on glmnet's grid predicts well, and keeps many false variables with the true
+    ones. The paper ends its grid sooner, and ``lam="paper"`` then often finds the exact support.
 
     Parameters
     ----------
-    lam : {"min", "1se"} or float, default="min"
+    lam : {"min", "1se", "paper"} or float, default="min"
         The lambda of least cross-validated error, the largest within one standard error of that,
-        or a value on the scale of :func:`lasso_path`.
+        the one of least error above the ``floor``, or a value on the scale of :func:`lasso_path`.
     n_variables : int, optional
         In place of ``lam``, stop where the path first has exactly this many variables.
     y_transform : callable, optional
@@ -73,7 +87,10 @@ class SingleIndexLasso(LassoSelector):
     n_folds : int, default=10
         The number of folds.
     seed : int, default=0
-        Draws the folds, which do not depend on the order of the rows.
+        Draws the folds, as in :func:`cv_lasso`.
+    floor : float, default=2
+        For ``lam="paper"``, the grid ends at this many times ``sqrt(log(p) / n)`` times the
+        cross-validated root mean squared error. The paper gives that order, and no constant.
 
     Attributes
     ----------
@@ -86,7 +103,7 @@ class SingleIndexLasso(LassoSelector):
     aliases_ : list of lists
         Groups of columns, one of them selected, that the fit cannot tell apart.
     path_ : Path
-        The path behind the fit. It refers to the training X.
+        The path behind the fit. It keeps no data, so it has only the solutions on its grid.
     cv_ : CrossValidation or None
         The error curve, if lambda was cross-validated.
 
@@ -107,6 +124,7 @@ class SingleIndexLasso(LassoSelector):
         fit_intercept: bool = True,
         n_folds: int = 10,
         seed: int = 0,
+        floor: float = 2.0,
     ) -> None:
         self.lam = lam
         self.n_variables = n_variables
@@ -115,12 +133,31 @@ class SingleIndexLasso(LassoSelector):
         self.fit_intercept = fit_intercept
         self.n_folds = n_folds
         self.seed = seed
+        self.floor = floor
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Select among the columns of X, of shape (n, p), for the outcome y, of shape (n,)."""
-        X, y, names = self._check_fit(X, y)
-        data = Data(X, apply_transform(self.y_transform, X, y), names)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Select among the columns of X, of shape (n, p), for the outcome y, of shape (n,).
+
+        ``sample_weight``, of shape (n,), makes each row count that much more or less.
+        """
+        (X, y, names), weights = self._check_weighted(X, y, sample_weight)
+        data = Data(X, apply_transform(self.y_transform, X, y, weights), names)
         self.intercept_ = self._fit_lasso(
-            data, standardize=self.standardize, fit_intercept=self.fit_intercept
+            data, standardize=self.standardize, fit_intercept=self.fit_intercept, weights=weights
         )
+        self._curve = None
+        if self.y_transform is not None:  # the mean of y in slices of the index leads back to y
+            index = X @ self.coef_
+            shares = slice_membership(index, round(2 * len(y) ** (1 / 3)), weights).T
+            shares = shares if weights is None else shares * weights
+            self._curve = shares @ index / shares.sum(axis=1), shares @ y / shares.sum(axis=1)
         return self
+
+    def predict(self, X: Any) -> Array:
+        """Predict y in its own units.
+
+        This is the LASSO's linear fit. After a ``y_transform`` that fit is on another scale, so
+        the prediction is the mean of y among training rows with a similar fit.
+        """
+        index = self._check_predict(X) @ self.coef_
+        return index + self.intercept_ if self._curve is None else np.interp(index, *self._curve)

@@ -4,11 +4,12 @@ import bisect
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from scipy.special import binom, stdtrit
 from sklearn.utils.validation import check_is_fitted
 
-from ..paths.lasso import prepare
+from ..paths.exact.homotopy import stretches
 from ..plotting.selection import ranking_chart
-from ..table import Array, Matrix, check_choice, check_count, check_matrix, check_number
+from ..table import Array, check_choice, check_count, check_matrix, check_number
 from ..table.columns import Columns
 from ..table.copies import first_copy, named_copies
 from ..table.folds import row_key
@@ -18,18 +19,23 @@ from .transforms import Transform, apply_transform
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_PATIENCE = (
+    50  # sizes searched beyond a multiple of the best: many equal effects pay off only together
+)
+
 
 class StabilitySelector(Selector):
     """Keep the variables that the LASSO picks on most half-samples.
 
-    The rows are split in two, many times. On each half the LASSO runs down glmnet's grid and stops
-    before more than q variables have entered.
+    The rows are split in two, many times. On each half the LASSO's exact path is followed until
+    just before more than q variables have entered.
 
     Parameters
     ----------
     q : int, optional
         The most variables picked on one half. The default is the largest, but at least 1, whose
-        error bound is within ``max_false``.
+        error bound is within ``max_false``. Effects that are beyond doubt on all the rows then do
+        not count towards it, so that they cannot crowd one another out.
     cutoff : float, default 0.75
         The share of halves, above 1/2, on which a variable must be picked.
     max_false : float, default 1
@@ -54,9 +60,11 @@ class StabilitySelector(Selector):
         The share of halves on which each variable was picked.
     q_ : int
         The q used.
+    strong_ : list
+        The variables that did not count towards q. They too must be stable to be selected.
     error_bound_ : float
         A bound on the expected number of selected variables among those that one half picks with
-        probability at most q / p. These are the noise variables, if they are exchangeable and the
+        probability at most q / p, with the strong left out of p. These are the noise variables, if they are exchangeable and the
         LASSO is no worse than guessing.
     aliases_ : list of lists
         Groups of copies of a selected column. The first of a group gets all of its picks.
@@ -89,24 +97,32 @@ class StabilitySelector(Selector):
         self.y_transform = y_transform
         self.seed = seed
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Select among the columns of X, of shape (n, p), for the outcome y, of shape (n,)."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Select among the columns of X, of shape (n, p), for the outcome y, of shape (n,).
+
+        ``sample_weight``, of shape (n,), makes each row count that much more or less in the LASSO.
+        """
         cutoff = check_number(self.cutoff, "cutoff", 0.5, 1, closed=True)
         if cutoff == 0.5:
             raise ValueError("cutoff must be above 0.5, or no error bound holds.")
         unimodal = check_choice(self.assumption, "assumption", ("unimodal", "none")) == "unimodal"
-        X, y, _ = self._check_fit(X, y, min_rows=6)
-        columns = Columns(X)
+        (X, y, _), weights = self._check_weighted(X, y, sample_weight, min_rows=6)
+        columns = Columns(X, weights)
         first = first_copy(columns)
         distinct = np.flatnonzero(columns.usable & (first == np.arange(columns.p)))
-        halves, p = self._halves(columns, y), max(len(distinct), 1)
+        strong = (
+            set()
+            if self.q is not None
+            else _beyond_doubt(columns, apply_transform(self.y_transform, X, y, weights))
+        )
+        halves, p = self._halves(columns, y), max(len(distinct) - len(strong), 1)
 
         def bound(q: int) -> float:
             return error_bound(q, p, cutoff, len(halves) // 2, unimodal)
 
         if self.q is None:
             allowed = check_number(self.max_false, "max_false")
-            self.q_ = max(bisect.bisect(range(1, min(p, len(y) // 2)), allowed, key=bound), 1)
+            self.q_ = max(bisect.bisect(range(1, min(p, len(halves[0]))), allowed, key=bound), 1)
         elif (q := check_count(self.q, "q")) <= columns.p:
             self.q_ = q
         else:
@@ -114,11 +130,16 @@ class StabilitySelector(Selector):
         self.error_bound_ = bound(self.q_)
 
         picks, votes = np.zeros((2, columns.p))
-        X = X if len(distinct) == columns.p else X[:, distinct]
-        for rows in halves if len(distinct) else ():
-            signs = signs_of(self._pick(X[rows], y[rows]))
-            picks[distinct] += signs != 0
-            votes[distinct] += signs
+        for rows in halves:
+            part, shares = X[rows], None if weights is None else weights[rows]
+            active, signs = self._pick(
+                Columns(part, shares),
+                apply_transform(self.y_transform, part, y[rows], shares),
+                strong,
+            )
+            picks[active] += 1
+            votes[active] += signs
+        self.strong_ = self._label(sorted(strong))
         self.frequencies_ = picks / len(halves)
         self.signs_ = signs_of(votes) * (self.frequencies_ >= cutoff)
         self.aliases_ = named_copies(first, self.signs_ != 0, self._names)
@@ -137,8 +158,9 @@ class StabilitySelector(Selector):
         if self.subsamples is None:
             rng = np.random.default_rng(check_count(self.seed, "seed", 0))
             order = np.argsort(row_key(columns, y), kind="stable")
+            order = order[columns.weights[order] > 0]
             draws = (rng.permutation(order) for _ in range(check_count(self.n_pairs, "n_pairs")))
-            return [np.sort(half) for rows in draws for half in np.split(rows[n % 2 :], 2)]
+            return [np.sort(half) for rows in draws for half in np.split(rows[len(rows) % 2 :], 2)]
         marks = check_matrix(self.subsamples, "subsamples", sparse=False)[0]
         if len(marks) != n or not np.isin(marks, (0, 1)).all():
             raise ValueError(f"subsamples must hold 0 and 1, with a row for each of the {n} rows.")
@@ -146,20 +168,44 @@ class StabilitySelector(Selector):
             raise ValueError("Each column of subsamples must mark about half of the rows.")
         return [np.flatnonzero(column == side) for column in marks.T for side in (1, 0)]
 
-    def _pick(self, X: Matrix, y: Array) -> Array:
-        """Return the coefficients at the last lambda by which at most q variables have entered."""
-        y = apply_transform(self.y_transform, X, y)
-        request = prepare(X, y, {"max_df": self.q_})
-        strongest = np.abs(request.columns.correlate(y - y.mean())).max()
-        if y.min() == y.max() or strongest <= 1e-10 * y.std():
-            return np.zeros(X.shape[1])
-        coef = request.fit().coef
-        entries = np.sort(np.unique(coef.indices, return_index=True)[1])
-        end = coef.nnz if len(entries) <= self.q_ else entries[self.q_]
-        last = np.searchsorted(coef.indptr[1:], end, side="right") - 1
-        picked, stored = np.zeros(X.shape[1]), slice(*coef.indptr[last : last + 2])
-        picked[coef.indices[stored]] = coef.data[stored]
+    def _pick(self, columns: Columns, y: Array, strong: set[int]) -> tuple[list[int], Array]:
+        """Return the last support and signs by which at most q variables, strong aside, have entered."""
+        picked: tuple[list[int], Array] = [], np.zeros(0)
+        entered: set[int] = set()
+        for stretch in stretches(columns, y) if np.ptp(y) else ():
+            entered.update(stretch[0])
+            if len(entered - strong) > self.q_:
+                break
+            picked = stretch
         return picked
+
+
+def _beyond_doubt(columns: Columns, y: Array) -> set[int]:
+    """Return the variables that pass Bonferroni's test at 5% in a least-squares refit.
+
+    The refit is that of the LASSO's support with the best extended BIC (Chen and Chen, 2008).
+    """
+    n, p = 1 / (columns.weights @ columns.weights), max(int(columns.usable.sum()), 1)
+    y = y - columns.weights @ y
+    c, total, best, strong = columns.correlate(y), columns.weights @ y**2, 0.0, set()
+    size = 0
+    for active, _ in stretches(columns, y) if total > 0 else ():
+        k = len(active)
+        if k > min(n / 4, 2 * size + _PATIENCE):
+            break
+        inverse = np.linalg.inv(columns.gram(np.array(active)))
+        beta = inverse @ c[active]
+        left = max(total - beta @ c[active], 1e-14 * total)
+        criterion = n * np.log(left / total) + k * np.log(n) + 2 * np.log(binom(p, k))
+        if criterion < best:
+            t = np.abs(beta) / np.sqrt(inverse.diagonal() * left / (n - k - 1))
+            best, size = criterion, k
+            strong = {
+                j
+                for j, value in zip(active, t, strict=True)
+                if value > -stdtrit(n - k - 1, 0.025 / p)
+            }
+    return strong
 
 
 def error_bound(q: int, p: int, cutoff: float, n_pairs: int, unimodal: bool) -> float:

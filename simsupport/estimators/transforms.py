@@ -11,7 +11,7 @@ from typing import Any, ClassVar, TypeAlias
 import numpy as np
 from scipy.special import ndtri
 
-from ..table import Array, Matrix, check_vector
+from ..table import Array, Matrix, check_vector, check_weights
 
 Transform: TypeAlias = Callable[..., Any]
 
@@ -31,9 +31,10 @@ class CenteredECDF:
 
     population: ClassVar[str] = "ecdf"  # its limit, as population_constants names it
 
-    def __call__(self, y: Any, X: Any = None) -> Array:
-        """Return the transformed outcome, of shape (n,); X is not used."""
-        group, twice_middle = tie_groups(check_vector(y, "y"))
+    def __call__(self, y: Any, X: Any = None, weights: Any = None) -> Array:
+        """Return the transformed outcome; ``weights`` count as repeats, and X is not used."""
+        y = check_vector(y, "y")
+        group, twice_middle = tie_groups(y, check_weights(weights, len(y)))
         return (twice_middle[group] - len(group)) / (2 * len(group))
 
 
@@ -52,13 +53,15 @@ class NormalScores:
 
     population: ClassVar[str] = "normal_scores"
 
-    def __call__(self, y: Any, X: Any = None) -> Array:
-        """Return the transformed outcome, of shape (n,); X is not used."""
-        scores = ndtri(CenteredECDF()(y) + 0.5)
-        return scores - scores.sum() / max(len(scores), 1)
+    def __call__(self, y: Any, X: Any = None, weights: Any = None) -> Array:
+        """Return the transformed outcome; ``weights`` count as repeats, and X is not used."""
+        scores = ndtri(np.clip(CenteredECDF()(y, weights=weights) + 0.5, 1e-15, 1 - 1e-15))
+        return scores - np.average(scores, weights=weights) if len(scores) else scores
 
 
-def apply_transform(transform: Transform | None, X: Matrix | None, y: Array) -> Array:
+def apply_transform(
+    transform: Transform | None, X: Matrix | None, y: Array, weights: Array | None = None
+) -> Array:
     """Return a checked y transformed, or y itself if ``transform`` is None.
 
     X is passed only to a callable with a parameter named ``X``, so a plain function of y such as
@@ -67,7 +70,7 @@ def apply_transform(transform: Transform | None, X: Matrix | None, y: Array) -> 
     if transform is None:
         return y
     if isinstance(transform, CenteredECDF | NormalScores):
-        return transform(y)
+        return transform(y, weights=weights)
     if isinstance(transform, type) or not callable(transform):
         raise ValueError(
             "An outcome transform must be a function of y or an object such as NormalScores(), "
@@ -87,10 +90,12 @@ def takes_predictors(transform: Transform | None) -> bool:
         return False
 
 
-def tie_groups(y: Array) -> tuple[Array, Array]:
+def tie_groups(y: Array, weights: Array | None = None) -> tuple[Array, Array]:
     """Group equal values, in increasing order.
 
-    Returns each row's group, and for each group 2 * (mean rank - 1/2), which is a whole number.
+    Returns each row's group, and for each group 2 * (mean rank - 1/2), which is a whole number
+    unless the rows count with ``weights`` of mean one.
     """
     _, group, counts = np.unique(y, return_inverse=True, return_counts=True)
+    counts = counts if weights is None else np.bincount(group, weights)
     return group, 2 * np.cumsum(counts) - counts

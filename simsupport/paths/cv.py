@@ -1,103 +1,55 @@
 """K-fold cross-validation of a path, with the conventions of R's ``cv.glmnet``."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from ..plotting.style import COLORS, GREY, axes, lambda_axis
-from ..table import Array, check_aligned, check_count
-from .lasso import Request, prepare
-from .path import Path
+from ..table import Array, check_aligned, check_choice, check_count, check_flag, check_vector
+from ..table.folds import draw_folds, number_folds, row_key
+from . import measures
+from .curve import CrossValidation
+from .families.cox import Cox
+from .lasso import prepare
+from .request import Request
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-
-@dataclass(frozen=True, eq=False)
-class CrossValidation:
-    """Prediction error along a path.
-
-    Attributes
-    ----------
-    path : Path
-        The fit on all rows; ``cv.path.at(cv.lambda_min)`` gives coefficients.
-    mean_error, std_error : ndarray of shape (L,)
-        Mean squared error or binomial deviance, and its standard error (R's ``cvm``, ``cvsd``).
-    fold_ids : ndarray of shape (n,)
-        Each row's fold, counted from 0.
-    """
-
-    path: Path
-    mean_error: Array
-    std_error: Array
-    fold_ids: Array
-
-    @property
-    def lambdas(self) -> Array:
-        """The path's lambdas."""
-        return self.path.lambdas
-
-    @property
-    def lambda_min(self) -> float:
-        """The largest lambda with the smallest error."""
-        return float(self.lambdas[self._chosen["lambda_min"]])
-
-    @property
-    def lambda_1se(self) -> float:
-        """The largest lambda whose error is within one standard error of the smallest."""
-        return float(self.lambdas[self._chosen["lambda_1se"]])
-
-    @property
-    def _chosen(self) -> dict[str, np.intp]:
-        best = self.mean_error.argmin()
-        near = self.mean_error <= self.mean_error[best] + self.std_error[best]
-        return {"lambda_min": best, "lambda_1se": near.argmax()}
-
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the error against lambda, with one standard error and the two choices marked."""
-        ax, error, spread = axes(ax), self.mean_error, self.std_error
-        ax.fill_between(self.lambdas, error - spread, error + spread, color=GREY, alpha=0.25, lw=0)
-        ax.plot(self.lambdas, error, ".-", color=COLORS[0], markersize=4, linewidth=1)
-        for (name, i), color, style in zip(
-            self._chosen.items(), COLORS[1:], ("--", ":"), strict=False
-        ):
-            label = f"{name}: {self.path.df[i]} variables"
-            ax.axvline(self.lambdas[i], color=color, linestyle=style, label=label)
-        ax.legend(frameon=False)
-        return lambda_axis(ax, self.lambdas, "Cross-validated error")
-
-    def __repr__(self) -> str:
-        lines = [
-            f"{self.fold_ids.max() + 1}-fold cross-validation over {len(self.lambdas)} lambdas",
-            f"{'':10} {'lambda':>10} {'error':>10} {'std_error':>10} {'df':>6}",
-        ]
-        for name, i in self._chosen.items():
-            values = self.lambdas[i], self.mean_error[i], self.std_error[i]
-            lines.append(f"{name} {' '.join(f'{v:10.4g}' for v in values)} {self.path.df[i]:6}")
-        return "\n".join(lines)
+_GAMMAS = (0.0, 0.25, 0.5, 0.75, 1.0)
 
 
 def cv_lasso(
-    X: Any, y: Any, fold_ids: Any = None, *, n_folds: int = 10, seed: Any = 0, **options: Any
+    X: Any,
+    y: Any,
+    fold_ids: Any = None,
+    *,
+    n_folds: int = 10,
+    seed: Any = 0,
+    measure: str = "deviance",
+    relax: Any = False,
+    n_jobs: int | None = None,
+    **options: Any,
 ) -> CrossValidation:
-    """Estimate a LASSO path's prediction error by K-fold cross-validation.
+    """Estimate a path's prediction error by K-fold cross-validation.
 
     As in R, each fold follows its own automatic grid, and its predictions are interpolated to
     the lambdas of the fit on all rows.
 
     Parameters
     ----------
-    X : array-like, sparse matrix or data frame of shape (n, p)
-        Predictors.
-    y : array-like of shape (n,)
-        The outcome.
+    X, y
+        As in `lasso_path`.
     fold_ids : array-like of shape (n,), optional
         A label of any kind for each row's fold. At least three folds are needed.
     n_folds : int, default 10
         Number of balanced random folds, if ``fold_ids`` is not given; at most one for each row.
     seed : int or numpy.random.Generator, default 0
-        Seed for those folds.
+        Seed for those folds, which do not depend on the order of the rows.
+    measure : str, default "deviance"
+        "deviance", which for the Gaussian families is the squared error; "mse" or "mae"; "class",
+        the misclassification rate; "auc" for two classes; or "C", the concordance, for Cox.
+    relax : bool or array-like, default False
+        Also choose gamma for `Path.relaxed`, from 0, 0.25, 0.5, 0.75 and 1, or from these values.
+    n_jobs : int, optional
+        How many folds to fit at once; -1 uses every core.
     **options
         Any option of `lasso_path`.
 
@@ -106,52 +58,107 @@ def cv_lasso(
     CrossValidation
     """
     request = prepare(X, y, options)
-    weights = request.columns.weights
-    if fold_ids is None:
-        rows = np.random.default_rng(seed).permutation(len(weights))
-        folds = rows % check_count(n_folds, "n_folds", 3)
-    else:
+    if fold_ids is not None:
         check_aligned(X, fold_ids, "fold_ids")
         check_aligned(y, fold_ids, "fold_ids", "y")
-        folds = _number_folds(fold_ids, len(weights))
-    path, used = request.fit(), np.unique(folds[weights > 0])
+        fold_ids = number_folds(fold_ids, request.columns.n)
+    check_choice(measure, f"For family={request.family.name!r}, measure", request.family.measures)
+    if np.ndim(relax) == 0:
+        gammas = np.array(_GAMMAS if check_flag(relax, "relax") else [1.0])
+    elif (
+        len(gammas := np.unique(check_vector(relax, "relax"))) == 0
+        or gammas[0] < 0
+        or gammas[-1] > 1
+    ):
+        raise ValueError("relax must be True, False or values of gamma from 0 to 1.")
+    return cross_validate(request, n_folds, seed, fold_ids, measure, gammas, n_jobs)
+
+
+def cross_validate(
+    request: Request,
+    n_folds: int,
+    seed: Any,
+    folds: Array | None = None,
+    measure: str = "deviance",
+    gammas: Array | None = None,
+    n_jobs: int | None = None,
+) -> CrossValidation:
+    """Run `cv_lasso` on a checked request, with folds numbered from zero or else drawn."""
+    gammas, weights = np.ones(1) if gammas is None else gammas, request.columns.weights
+    n_folds = check_count(n_folds, "n_folds", 3)
+    path = request.fit()
+    if folds is None:
+        key = row_key(request.columns, path._live().family.residuals)
+        folds = np.zeros(len(weights), np.intp)
+        folds[weights > 0] = draw_folds(key[weights > 0], n_folds, seed)
+    used = np.unique(folds[weights > 0])
     if len(used) < 3:
         raise ValueError(
             f"Cross-validation needs at least 3 folds with rows in them, not {len(used)}."
         )
 
-    errors, shares = [], []
-    for fold in used:
-        rows = np.flatnonzero(folds == fold)
-        error, share = _held_out_errors(request, rows, path.lambdas), weights[rows]
-        if len(weights) >= 3 * len(used):  # otherwise R takes the spread over rows, not folds
-            error, share = (share @ error)[None] / share.sum(), share.sum(keepdims=True)
-        errors.append(error)
-        shares.append(share)
-    error, share = np.vstack(errors), np.concatenate(shares)
-    mean = share @ error
+    by_fold = len(weights) >= 3 * len(used)  # otherwise R takes the spread over rows
+    score = partial(_score_fold, request, path.lambdas, gammas, measure, by_fold)
+    held_out = [np.flatnonzero(folds == fold) for fold in used]
+    scored = (
+        list(map(score, held_out))
+        if n_jobs is None
+        else _in_parallel(score, held_out, n_jobs, request.solver)
+    )
+    errors = np.concatenate([error for error, _ in scored], axis=-1)
+    shares = np.concatenate([share for _, share in scored])
+    count, defined = len(shares), ~np.isnan(errors).any(axis=(0, 1))
+    if defined.sum() < 2:
+        raise ValueError(
+            f"measure={measure!r} compares the outcomes within a fold, and too few folds hold two "
+            "that differ. Use fewer folds, or the deviance."
+        )
+    errors, shares = errors[..., defined], shares[defined] / shares[defined].sum()
+    mean = errors @ shares
+    spread = np.sqrt((errors - mean[..., None]) ** 2 @ shares / (count - 1))
     return CrossValidation(
-        path, mean, np.sqrt(share @ (error - mean) ** 2 / (len(share) - 1)), folds
+        path, measure, gammas, mean, spread, folds.astype(np.min_scalar_type(-1 - folds.max()))
     )
 
 
-def _number_folds(labels: Any, n: int) -> Array:
-    import pandas as pd
+def _in_parallel(score: Any, held_out: list[Array], n_jobs: int, solver: str) -> list[Any]:
+    from joblib import Parallel, delayed
+    from threadpoolctl import threadpool_limits
 
-    labels = np.asarray(labels, dtype=object)
-    if labels.shape not in ((n,), (n, 1)):
-        raise ValueError(
-            f"fold_ids must hold one label for each of the {n} rows, not {labels.shape}."
-        )
-    folds = pd.factorize(labels.ravel())[0]
-    if folds.min() < 0:
-        raise ValueError(f"fold_ids holds a missing value at row {folds.argmin()}.")
-    return folds
+    prefer = "processes" if solver == "glmnet" else "threads"  # the Fortran has global state
+    with threadpool_limits(1):
+        return Parallel(n_jobs, prefer=prefer)(delayed(score)(rows) for rows in held_out)
 
 
-def _held_out_errors(request: Request, rows: Array, lambdas: Array) -> Array:
-    """Return the loss of each held-out row at each lambda."""
-    X, y, _ = request.data
-    path = request.fit(held_out=rows)
-    link = path._around(path._fits.interpolate(lambdas))._link(X[rows])
-    return path._problem.loss(y[rows, None], link)
+def _score_fold(
+    request: Request, lambdas: Array, gammas: Array, measure: str, by_fold: bool, rows: Array
+) -> tuple[Array, Array]:
+    """Return errors of shape (gammas, lambdas, m), for the fold or its m rows, and their weights."""
+    path, family, y = request.fit(held_out=rows), request.family, request.outcome.values
+    weights, offset = request.columns.weights, request.offset
+    share, errors = weights[rows], []
+    for gamma in gammas:
+        fitted = path.relaxed(gamma)
+        if family is Cox and measure == "deviance":
+            # A fold's own risk sets are small, so it is scored by what it adds to the others'.
+            link = fitted._link(request.X, lambdas, offset)
+            losses = [
+                cox.loss(link) - cox.saturated
+                for cox in (Cox(y, weights, None, False), path._live().family)
+            ]
+            error = 2 * (losses[0] - losses[1] * (1 - share.sum())) / share.sum()
+        elif family is Cox:  # R leaves the offset out of this one
+            error = measures.concordance(
+                *y[:, rows], share, fitted._link(request.X[rows], lambdas)[:, 0]
+            )
+        else:
+            link = fitted._link(
+                request.X[rows], lambdas, None if offset is None else offset[:, rows]
+            )
+            if measure == "auc":
+                error = measures.area_under_curve(y[:, rows], share, family.mean(link[:, 0]))
+            else:
+                error = measures.row_errors(family, measure, y[:, rows], link)
+                error = error @ share / share.sum() if by_fold else error
+        errors.append(error.reshape(len(lambdas), -1))
+    return np.array(errors), share if error.ndim == 2 else share.sum(keepdims=True)

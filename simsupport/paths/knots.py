@@ -8,9 +8,10 @@ import scipy.sparse as sp
 
 from ..table import Array
 from ..table.copies import first_copy
-from .glmnet.fortran import Grid
-from .problem import Fits, Problem
-from .tracing import trace
+from .exact.walk import walk
+from .fits import Fits
+from .grid import Grid
+from .problem import Problem
 
 # Rounds that look at every change of support, then at those that decide the answer. The first are
 # few, because changes never run out where solutions are not unique or jump.
@@ -23,13 +24,13 @@ def entry_order(problem: Problem, lambdas: Array) -> Array:
     """Return the columns that enter down to the last lambda, in order; tied ones by position."""
 
     def first_entries(fits: Fits) -> Array:
-        return ~np.logical_or.accumulate(fits.beta != 0)[:-1]
+        return ~np.logical_or.accumulate(fits.active)[:-1]
 
-    fits = trace(problem, _search_grid(problem, lambdas, lambdas[-1]))[0]
+    fits = walk(problem, _search_grid(problem, lambdas, lambdas[-1]))[0]
     fits = _resolve(problem, fits, _THOROUGH, lambda fits: np.True_)
     if problem.continuous:
         fits = _resolve(problem, fits, _HALVINGS, first_entries)
-    return fits.columns[np.argsort((fits.beta != 0).argmax(axis=0), kind="stable")]
+    return fits.columns[np.argsort(fits.active.argmax(axis=0), kind="stable")]
 
 
 def with_size(problem: Problem, lambdas: Array, k: int) -> Fits:
@@ -39,9 +40,9 @@ def with_size(problem: Problem, lambdas: Array, k: int) -> Fits:
         below = fits.df < k
         return (below[:-1] & (fits.df[1:] > k) & ~(fits.df == k).any())[:, None]
 
-    fits = trace(problem, Grid(150, 1e-6, k))[0]
+    fits = walk(problem, Grid(150, 1e-6, k))[0]
     if fits.df.max() < k:  # glmnet's other rules ended the path first
-        fits = trace(problem, _search_grid(problem, lambdas, 1e-8 * problem.lambda_max))[0]
+        fits = walk(problem, _search_grid(problem, lambdas, 1e-8 * problem.lambda_max))[0]
     sizes = fits.df
     if not sizes[0] <= k <= sizes.max():
         raise ValueError(f"The path holds from {sizes[0]} to {sizes.max()} variables, never {k}.")
@@ -50,7 +51,7 @@ def with_size(problem: Problem, lambdas: Array, k: int) -> Fits:
     fits = _resolve(problem, fits, _HALVINGS, crossing)
     if not (found := fits.df == k).any():
         raise ValueError(f"No lambda gives exactly {k} variables: several enter together.")
-    signs = np.sign(fits.beta)
+    signs = np.sign(fits.effects)
     stretch = np.flatnonzero((signs == signs[found.argmax()]).all(axis=1))
     known = fits.lambdas[stretch]
     return fits.rows(stretch[[np.abs(known - (known[0] + known[-1]) / 2).argmin()]])
@@ -60,15 +61,17 @@ def aliases(problem: Problem, fits: Fits) -> list[Array]:
     """Group each inactive column that is on the KKT boundary with the active ones that span it."""
     from scipy.sparse.csgraph import connected_components
 
+    if problem.net.l1_ratio < 1:  # a ridge makes the solution unique
+        return []
     columns, first = problem.columns, first_copy(problem.columns)
-    part, rounding = columns.subset(fits.columns), 1e-12 * np.sqrt(problem.y_var)
-    pairs, explained = [], ~columns.usable
+    part, rounding = columns.subset(fits.columns), 1e-12 * problem.family.scale
+    pairs, explained = [], ~problem.usable
     for start in range(0, len(fits.lambdas), 20):
         block = fits.rows(slice(start, start + 20))
-        gradients = problem.gradients(part, block)
-        for lam, beta, gradient in zip(block.lambdas, block.beta, gradients, strict=True):
-            level = np.abs(gradient) >= (1 - 1e-7) * lam * problem.penalty - rounding
-            active = fits.columns[beta != 0]
+        gradients = problem.net.size(problem.gradients(part, block)).max(axis=1)
+        for lam, used, gradient in zip(block.lambdas, block.active, gradients, strict=True):
+            level = gradient >= (1 - 1e-7) * lam * problem.terms.l1 - rounding
+            active = fits.columns[used]
             level[active] = False
             if len(active) and len(tied := np.flatnonzero(level & ~explained)):
                 pairs.append(_spanning(problem, active, tied, first))
@@ -111,7 +114,7 @@ def _resolve(problem: Problem, fits: Fits, rounds: int, wanted: Callable[[Fits],
     enters and leaves, so it is halved, and probed where its coefficient is heading for zero.
     """
     for _ in range(rounds):
-        lambdas, beta = fits.lambdas, fits.beta
+        lambdas, beta = fits.lambdas, fits.effects
         changed = (np.diff(np.sign(beta).astype(np.int8), axis=0) != 0) & wanted(fits)
         count, high, low = changed.sum(axis=1), lambdas[:-1], lambdas[1:]
         gaps = (count > 0) & (high - low > np.where(count > 1, _TIED, _LOCATED) * high) & (low > 0)
@@ -126,6 +129,6 @@ def _resolve(problem: Problem, fits: Fits, rounds: int, wanted: Callable[[Fits],
                 [1 - _LOCATED / 4, 1 + _LOCATED / 4], lambdas[near] - beta[near, j] / slope
             )
         probes = np.append(knots[(low[i] < knots) & (knots < high[i])], (high + low)[gaps] / 2)
-        fits = Fits.join([fits, trace(problem, -np.sort(-probes))[0]])
+        fits = Fits.join([fits, walk(problem, -np.sort(-probes))[0]])
         fits = fits.rows(np.argsort(-fits.lambdas))
     return fits

@@ -1,32 +1,11 @@
-"""``lasso_path``, and the checking of the options that all paths share."""
+"""``lasso_path``: glmnet's objectives along a grid of penalties."""
 
 import inspect
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-
-from ..table import (
-    Array,
-    Data,
-    check_aligned,
-    check_choice,
-    check_column_order,
-    check_count,
-    check_number,
-    check_vector,
-    check_xy,
-    require_memory,
-)
-from ..table.columns import Columns
-from .families.binomial import Logistic
-from .families.gaussian import Gaussian
-from .glmnet.fortran import Grid
+from ..table import Data
 from .path import Path
-from .problem import Problem
-from .tracing import trace
-
-FAMILIES: dict[str, type[Problem]] = {"gaussian": Gaussian, "binomial": Logistic}
+from .request import Request, check_request
 
 
 def lasso_path(
@@ -42,21 +21,28 @@ def lasso_path(
     thresh: float | None = None,
     *,
     family: str = "gaussian",
+    l1_ratio: float = 1.0,
+    grouped: bool = False,
+    offset: Any = None,
+    lower: Any = None,
+    upper: Any = None,
     max_df: int | None = None,
+    solver: str = "auto",
 ) -> Path:
-    """Fit the LASSO along a decreasing grid of penalties, as R's ``glmnet`` does.
+    """Fit the LASSO or the elastic net along a decreasing grid of penalties, as R's ``glmnet`` does.
 
-    The objective is ``sum(w * (y - a - X b)**2) / 2 + lambda * sum(v * sd * abs(b))``, with
+    The objective is ``sum(w * loss(y, offset + a + X b)) + lambda * sum(v * penalty(sd * b))``, with
     weights ``w`` that sum to 1, penalty factors ``v`` that sum to p, and the columns' standard
-    deviations ``sd`` (divisor n). The binomial family puts the negative log-likelihood in place
-    of half the squared error.
+    deviations ``sd`` (divisor n). The loss is half the squared error or the negative
+    log-likelihood, and ``penalty(t) = l1_ratio * abs(t) + (1 - l1_ratio) * t**2 / 2``.
 
     Parameters
     ----------
     X : array-like, sparse matrix or data frame of shape (n, p)
-        Predictors. A constant column gets the coefficient 0.
-    y : array-like of shape (n,)
-        The outcome; 0 or 1 for the binomial family.
+        Predictors. A constant column gets the coefficient 0, unless both ``standardize`` and
+        ``fit_intercept`` are off.
+    y : array-like of shape (n,) or (n, K), or Survival
+        The outcome that ``family`` describes.
     lambdas : array-like, optional
         Your own grid. It is sorted downwards, keeps repeats and is solved to its end.
     n_lambda : int, default 100
@@ -66,18 +52,34 @@ def lasso_path(
     standardize : bool, default True
         If False, ``sd`` is 1. Coefficients are always on the scale of X.
     fit_intercept : bool, default True
-        If False, ``a`` is 0.
+        If False, ``a`` is 0. Cox's model never has one.
     weights : array-like of shape (n,), optional
         Non-negative row weights.
     penalty_factor : array-like of shape (p,), optional
-        Non-negative factors; 0 leaves a variable unpenalised.
+        Non-negative factors; 0 leaves a variable unpenalised, and infinity excludes it.
     thresh : float, optional
         By default each solution is exact, with its KKT conditions checked on every column. A
-        number gives a plain glmnet run at that threshold; 1e-7 gives R's default numbers.
-    family : {"gaussian", "binomial"}, default "gaussian"
-        Squared or logistic loss.
+        number gives a plain run of the Fortran at that threshold; 1e-7 gives R's default numbers.
+    family : str, default "gaussian"
+        "gaussian" for numbers, "mgaussian" for K columns of them, "poisson" for counts, "cox" for a
+        `Survival`, "binomial" for two classes and "multinomial" for more. Classes are labels of any
+        kind, or a table of counts with a column for each.
+    l1_ratio : float, default 1
+        From the LASSO at 1 to the ridge at 0 (R's ``alpha``). As in R, the Gaussian family divides
+        the ridge term by the standard deviation of y.
+    grouped : bool, default False
+        For "multinomial", select a column for all classes together, as "mgaussian" always does.
+    offset : array-like of shape (n,) or (n, K), optional
+        A known part of the linear predictor, such as the logarithm of an exposure.
+    lower, upper : float or array-like of shape (p,), optional
+        Bounds on the coefficients, on the scale of X. They must allow zero.
     max_df : int, optional
         End the automatic path at the first point with more variables than this (R's ``dfmax``).
+    solver : {"auto", "glmnet", "active-set"}, default "auto"
+        With "glmnet" the Fortran solves the whole grid, and Newton steps then make its solutions
+        exact. With "active-set" those steps walk the grid alone, and the Fortran is not called.
+        The answer is the same and the walk is faster, so "auto" takes it unless there is a
+        ``thresh``.
 
     Returns
     -------
@@ -87,7 +89,7 @@ def lasso_path(
     Raises
     ------
     ConvergenceError
-        If the KKT conditions cannot be met in double precision.
+        If there is no solution, or the KKT conditions cannot be met in double precision.
 
     Examples
     --------
@@ -96,114 +98,22 @@ def lasso_path(
     >>> ss.lasso_path(X, y).with_size(3).selected
     ['bmi', 'map', 'ltg']
     """
-    return _check(**locals()).fit()
+    return check_request(X, y, locals()).fit()
 
 
-class Request(NamedTuple):
-    """Checked data and options, from which the whole path or a fold's can be fitted."""
-
-    data: Data
-    columns: Columns
-    factors: Array
-    standardize: bool
-    loss: Callable[[Columns, Array, Array, bool], Problem]
-    grid: Callable[[int], Array | Grid]
-    thresh: float | None
-
-    def fit(self, held_out: Array | None = None) -> Path:
-        """Fit the path on all rows, or on all but some."""
-        X, y, names = self.data
-        columns = self.columns if held_out is None else self.columns.without(X, held_out)
-        problem = self.loss(columns, y, self.factors, self.standardize)
-        grid = self.grid(len(y) - (0 if held_out is None else len(held_out)))
-        if held_out is None:
-            _require_signal(problem, isinstance(grid, Grid))
-        return Path(problem, *trace(problem, grid, self.thresh), names, self.thresh)
+_DEFAULTS = {
+    name: p.default for name, p in list(inspect.signature(lasso_path).parameters.items())[2:]
+}
 
 
-def prepare(X: Any, y: Any, options: dict[str, Any]) -> Request:
-    """Check data and some of the options of ``lasso_path``; the others take its defaults."""
-    call = inspect.signature(lasso_path).bind(X, y, **options)
-    call.apply_defaults()
-    return _check(**call.arguments)
+def prepare(X: Any, y: Any, options: dict[str, Any], data: Data | None = None) -> Request:
+    """Check some of the options of `lasso_path`; the others take its defaults."""
+    if unknown := options.keys() - _DEFAULTS.keys():
+        hint = " R's alpha is l1_ratio here." if "alpha" in unknown else ""
+        raise TypeError(f"{min(unknown)!r} is not an option of lasso_path.{hint}")
+    return check_request(X, y, _DEFAULTS | options, data)
 
 
-def _check(
-    X: Any,
-    y: Any,
-    lambdas: Any,
-    n_lambda: int,
-    lambda_min_ratio: float | None,
-    standardize: bool,
-    fit_intercept: bool,
-    weights: Any,
-    penalty_factor: Any,
-    thresh: float | None,
-    family: str,
-    max_df: int | None,
-) -> Request:
-    data = check_xy(X, y)
-    n, p = data.X.shape
-    loss = FAMILIES[check_choice(family, "family", FAMILIES)]
-    if loss is Logistic and (other := (data.y != 0) & (data.y != 1)).any():
-        row = other.argmax()
-        raise ValueError(f"y must be 0 or 1 for family='binomial'; row {row} is {data.y[row]:g}.")
-    for name, flag in (("standardize", standardize), ("fit_intercept", fit_intercept)):
-        if flag not in (True, False):
-            raise ValueError(f"{name} must be True or False, not {flag!r}.")
-    if weights is not None:
-        check_aligned(X, weights, "weights")
-        check_aligned(y, weights, "weights", "y")
-        weights = _check_shares(weights, "weights", n, "row")
-    factors = np.ones(p)
-    if penalty_factor is not None:
-        check_column_order(getattr(penalty_factor, "index", None), data.names, "penalty_factor")
-        factors = _check_shares(penalty_factor, "penalty_factor", p, "column")
-    if thresh is not None:
-        thresh = check_number(thresh, "thresh")
-    grid = _check_grid(lambdas, n_lambda, lambda_min_ratio, max_df, p)
-    columns = Columns(data.X, weights, bool(fit_intercept))
-    return Request(data, columns, factors, bool(standardize), loss, grid, thresh)
-
-
-def _check_shares(values: Any, name: str, length: int, per: str) -> Array:
-    shares = check_vector(values, name, length, per)
-    if shares.min() < 0:
-        raise ValueError(
-            f"{name} must not be negative; {per} {shares.argmin()} is {shares.min():g}."
-        )
-    if not shares.any():
-        raise ValueError(f"{name} must not be zero for every {per}.")
-    return shares / shares.mean()
-
-
-def _check_grid(
-    lambdas: Any, length: int, ratio: float | None, max_df: int | None, p: int
-) -> Callable[[int], Array | Grid]:
-    """Return the grid as a function of the number of rows, on which R's default depends."""
-    length = check_count(length, "n_lambda")
-    limit = p if max_df is None else min(check_count(max_df, "max_df", 0), p)
-    if ratio is not None:
-        ratio = max(check_number(ratio, "lambda_min_ratio", 0, 1), 1e-6)
-    if lambdas is None:
-        require_memory(200 * length, f"A grid of {length:,} lambdas")
-        return lambda n: Grid(length, ratio or (1e-2 if n < p else 1e-4), limit)
-    own = -np.sort(-check_vector(np.atleast_1d(lambdas), "lambdas"))
-    if len(own) == 0 or own[-1] < 0:
-        raise ValueError("lambdas must hold at least one value, and none may be negative.")
-    return lambda n: own
-
-
-def _require_signal(problem: Problem, automatic: bool) -> None:
-    columns = problem.columns
-    if columns.n == 1:
-        raise ValueError("X has 1 sample; a path needs at least 2 rows.")
-    seen = problem.y[columns.weights > 0]
-    if problem.y_var == 0 or (problem.family == "binomial" and seen.min() == seen.max()):
-        raise ValueError(f"y is constant (always {seen[0]:g}), so no variable can explain it.")
-    if automatic and not problem.penalised.any():
-        raise ValueError("Every penalised column of X is constant, so there is no path.")
-    if automatic and problem.lambda_max == 0:
-        raise ValueError(
-            "No penalised column of X is correlated with what is left of y, so there is no path."
-        )
+def prepare_checked(data: Data, **options: Any) -> Request:
+    """Do the same for data that an estimator has checked."""
+    return prepare(data.X, data.y, options, data)

@@ -55,7 +55,7 @@ def sample_whitener(
     require_clime_memory(len(distinct), 4)
     correlation, given = columns.gram(distinct), tau is not None
     if tau is None:
-        tau = min(math.sqrt(math.log(len(distinct)) / columns.n), 0.5)
+        tau = min(math.sqrt(math.log(len(distinct)) / np.count_nonzero(columns.weights)), 0.5)
     try:
         matrix = _estimate(correlation, tau, reading)
     except InfeasibleError as error:

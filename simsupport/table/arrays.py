@@ -55,8 +55,10 @@ def check_matrix(X: Any, name: str = "X", *, sparse: bool = True) -> tuple[Matri
     return X, names
 
 
-def check_vector(values: Any, name: str, length: int | None = None, per: str = "row") -> Array:
-    """Return a finite vector; a single column counts as one."""
+def check_vector(
+    values: Any, name: str, length: int | None = None, per: str = "row", *, infinite: bool = False
+) -> Array:
+    """Return a vector, finite unless ``infinite``; a single column counts as one."""
     vector = _as_float(values.toarray() if sp.issparse(values) else values, name, None)
     if vector.ndim == 2 and vector.shape[1] == 1:
         vector = vector[:, 0]
@@ -64,8 +66,20 @@ def check_vector(values: Any, name: str, length: int | None = None, per: str = "
         raise ValueError(f"{name} must be one column of numbers, not of shape {vector.shape}.")
     if length is not None and len(vector) != length:
         raise ValueError(f"{name} has {len(vector)} values but X has {length} {per}s.")
-    _check_finite(vector, name, None, per)
+    _check_finite(np.where(np.isinf(vector), 0, vector) if infinite else vector, name, None, per)
     return np.ascontiguousarray(vector)
+
+
+def check_weights(weights: Any, n: int, name: str = "weights") -> Array | None:
+    """Return non-negative row weights with mean one, if there are any."""
+    if weights is None:
+        return None
+    shares = check_vector(weights, name, n)
+    if shares.min() < 0:
+        raise ValueError(f"{name} must not be negative; row {shares.argmin()} is {shares.min():g}.")
+    if not shares.any():
+        raise ValueError(f"{name} must not be zero for every row.")
+    return shares / shares.mean()
 
 
 def _is_sparse_frame(X: Any) -> bool:

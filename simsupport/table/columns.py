@@ -24,6 +24,8 @@ class Columns:
         Non-negative row weights, rescaled to sum to one.
     center : bool
         Whether to subtract the weighted means.
+    constants : bool
+        Whether, without centring, a constant column other than zero is usable.
 
     Attributes
     ----------
@@ -32,23 +34,26 @@ class Columns:
     shift, scale : ndarray of shape (p,)
         What Z subtracts from each column and then divides by.
     usable : ndarray of shape (p,)
-        Whether a column varies. A constant column is zero in Z.
+        Whether a column varies, or is such a constant. Any other is zero in Z.
     index : ndarray of shape (p,)
         Each column's position in the X of the user.
     """
 
-    def __init__(self, X: Matrix, weights: Array | None = None, center: bool = True) -> None:
+    def __init__(
+        self, X: Matrix, weights: Array | None = None, center: bool = True, constants: bool = False
+    ) -> None:
         self.n, self.p = X.shape
         self.weights = np.full(self.n, 1 / self.n) if weights is None else weights / weights.sum()
-        self.sparse, self.center = sp.issparse(X), center
+        self.sparse, self.center, self.constants = sp.issparse(X), center, constants
         self.mean, self.sd = _moments(X, self.weights)
-        self.usable = self.sd > 0
+        self.usable = (self.sd > 0) | (constants & (np.abs(self.mean) > 1e-150))
         self.shift = self.mean * center
         self.scale = np.where(self.usable, np.hypot(self.sd, self.mean - self.shift), 1.0)
         self._inverse = self.usable / self.scale
         self.index = np.arange(self.p)
         self._gram: Array | None = None
         self._known: tuple[Array, Array] | None = None
+        self._by_rows: Matrix = None
 
         # Products subtract the means afterwards, which loses digits if a mean dwarfs the spread.
         self.X, self._rest, self._formed = X, self.shift, False
@@ -65,14 +70,18 @@ class Columns:
         weighted = R.T * self.weights
         product = weighted @ self.X
         if not self._formed:
-            product -= np.multiply.outer(weighted.sum(axis=-1), self._rest)
-            product *= self._inverse
+            _centre(
+                np.atleast_2d(product),
+                np.atleast_1d(weighted.sum(axis=-1)),
+                self._rest,
+                self._inverse,
+            )
         return product.T
 
     def combine(self, beta: Array) -> Array:
         """Return Z beta, for beta of shape (p,) or (p, k)."""
         if self._formed:
-            return self.X @ beta
+            return self.X @ beta if self.sparse else (beta.T @ self.X.T).T
         raw = beta.T * self._inverse
         return self.X @ raw.T - raw @ self._rest
 
@@ -81,7 +90,7 @@ class Columns:
         if len(index) == self.p:
             return self
         part = copy(self)
-        part.p, part._gram = len(index), None
+        part.p, part._gram, part._by_rows = len(index), None, None
         for name in ("mean", "sd", "usable", "shift", "scale", "index", "_inverse", "_rest"):
             setattr(part, name, getattr(self, name)[index])
         if self.sparse:
@@ -94,29 +103,44 @@ class Columns:
             )
             part._formed = True
         source = self if self._gram is not None else previous
-        if source is not None and source._gram is not None:
+        if source is not None and source._gram is not None and source.p:
             part._known = source.index, source._gram
         return part
 
-    def take(self, index: Array, spare_rows: int = 0) -> Array:
-        """Return the chosen columns of Z, dense, with rows of zeros added if asked."""
-        index = np.arange(self.p)[index]
-        require_memory(8 * self.n * len(index), "A dense copy of the columns in use")
-        X, where = self.X, index
-        if self.sparse:
-            X, where = X[:, index].toarray(), np.arange(len(index))
-        out = np.zeros((self.n + spare_rows, len(index)), order="F")
-        rows, ones = np.arange(self.n), np.ones(self.n)
-        _gather(X, rows, where, self._rest[index], self._inverse[index], ones, out)
-        return out
+    def take(self, index: Array) -> Array:
+        """Return the chosen columns of Z, dense."""
+        return self._dense(np.arange(self.n), np.arange(self.p)[index], (0, 0))
 
-    def export(self, spare_rows: int = 0) -> Matrix:
-        """Return a copy of Z; a sparse one keeps its ``uncentred_means``."""
-        if not self.sparse:
-            return self.take(np.arange(self.p), spare_rows)
-        Z = self.X.copy()
+    def export(self, rows: Array, spare_rows: int, dense: bool) -> Matrix:
+        """Copy some rows of Z, and add rows of zeros. A sparse Z keeps its ``uncentred_means``."""
+        if dense:
+            return self._dense(rows, np.arange(self.p), (spare_rows, 0))
+        Z = self.X[rows] if len(rows) < self.n else self.X.copy()
         Z.data *= np.repeat(self._inverse, np.diff(Z.indptr))
-        Z.resize(self.n + spare_rows, self.p)
+        Z.resize(len(rows) + spare_rows, self.p)
+        return Z
+
+    def formed(self, ones: bool) -> Self:
+        """Return Z as a matrix of its own, with a last column of ones if asked.
+
+        Only its products are of use. A sparse Z keeps its ``uncentred_means``.
+        """
+        Z, rows = copy(self), np.arange(self.n)
+        if self.sparse:
+            Z.X = self.export(rows, 0, dense=False)
+            if ones:
+                X = Z.X
+                parts = (
+                    np.append(X.data, np.ones(self.n)),
+                    np.append(X.indices, rows),
+                    np.append(X.indptr, X.nnz + self.n),
+                )
+                Z.X = sp.csc_array(parts, shape=(self.n, self.p + 1))
+        else:
+            Z.X = self._dense(rows, np.arange(self.p), (0, int(ones)))
+            Z.X[:, self.p :] = 1
+        Z.p, Z._gram, Z._by_rows, Z._formed = self.p + ones, None, None, True
+        Z._rest, Z._inverse = np.zeros(Z.p), np.ones(Z.p)
         return Z
 
     def uncentred_means(self) -> Array:
@@ -153,7 +177,7 @@ class Columns:
         """Standardise the same X without some rows; a stored Gram matrix is downdated."""
         weights = self.weights.copy()
         weights[rows] = 0
-        rest = type(self)(X, weights, self.center)
+        rest = type(self)(X, weights, self.center, self.constants)
         shrink = np.where(rest.usable, rest.scale * self._inverse, np.inf)
         if self._gram is not None and weights.sum() * shrink.min() ** 2 > 0.01:
             removed = self.weights - weights
@@ -162,13 +186,24 @@ class Columns:
             rest._gram = (gram - np.outer(moved, moved)) / np.outer(shrink, shrink)
         return rest
 
+    def _dense(self, rows: Array, index: Array, spare: tuple[int, int]) -> Array:
+        require_memory(8 * len(rows) * len(index), "A dense copy of the columns in use")
+        X, where = self.X, index
+        if self.sparse:
+            X, where = X[:, index].toarray(), np.arange(len(index))
+        out = np.zeros((len(rows) + spare[0], len(index) + spare[1]), order="F")
+        _gather(X, rows, where, self._rest[index], self._inverse[index], np.ones(len(rows)), out)
+        return out
+
     def _dense_gram(self, left: Array, right: Array, weights: Array) -> Array:
         means = self._rest * self._inverse
         whole = right is left and np.array_equal(left, np.arange(self.p))
-        if whole and weights.min() == weights.max() and np.abs(means).max() < 1:
+        if whole and weights.min() == weights.max() and np.abs(means).max(initial=0) < 1:
             # Small means can be taken off afterwards, which spares a pass over X.
-            raw = self.X.T @ self.X * weights[0] * self._inverse * self._inverse[:, None]
-            return raw - np.outer(means, means * weights.sum())
+            gram = self.X.T @ self.X
+            gram *= weights[0] * self._inverse[:, None]
+            _centre(gram, means * weights.sum(), self._rest, self._inverse)
+            return gram
         rows = np.flatnonzero(weights)
         step = max(_BLOCK // max(len(left), 1), 2048)
 
@@ -186,12 +221,15 @@ class Columns:
         return gram
 
     def _sparse_gram(self, left: Array, right: Array, weights: Array) -> Array:
-        Z, means = self.export(), self.uncentred_means()
-        A = Z[:, left].tocsr()
-        B = A if right is left else Z[:, right].tocsr()
-        gram, a, b = np.zeros((len(left), len(right))), means[left], means[right]
-        _add_products(gram, weights, (A.data, A.indices, A.indptr), (B.data, B.indices, B.indptr))
-        gram -= np.column_stack([a, weights @ A]) @ [weights @ B - weights.sum() * b, b]
+        if self._by_rows is None:
+            self._by_rows = self.X.tocsr()
+        places, A = np.full((2, self.p), -1), self._by_rows
+        places[0, left], places[1, right] = np.arange(len(left)), np.arange(len(right))
+        gram = np.zeros((len(left), len(right)))
+        _add_products(gram, weights, A.data, A.indices, A.indptr, self._inverse, places)
+        if (means := self.uncentred_means()).any():
+            sums, a, b = weights @ self.X * self._inverse, means[left], means[right]
+            gram -= np.column_stack([a, sums[left]]) @ [sums[right] - weights.sum() * b, b]
         return gram
 
 
@@ -205,6 +243,19 @@ def _moments(X: Matrix, weights: Array) -> tuple[Array, Array]:
         origin = np.array(X[heaviest])
         first, second = _dense_sums(X, weights, origin)
     return origin + first, np.sqrt(np.maximum(second - first**2, 0))
+
+
+@kernel
+def _centre(product: Array, sums: Array, shift: Array, inverse: Array) -> None:
+    """Turn each row's products with X into its products with Z, given that row's sum."""
+    if product.flags.c_contiguous:
+        for i in range(len(sums)):
+            for j in range(len(shift)):
+                product[i, j] = (product[i, j] - sums[i] * shift[j]) * inverse[j]
+    else:
+        for j in range(len(shift)):
+            for i in range(len(sums)):
+                product[i, j] = (product[i, j] - sums[i] * shift[j]) * inverse[j]
 
 
 @kernel
@@ -250,14 +301,30 @@ def _sparse_sums(
 
 
 @strict_kernel
-def _add_products(out: Array, weights: Array, A: tuple[Array, ...], B: tuple[Array, ...]) -> None:
-    """Add A' W B to a dense matrix, for CSR arrays given as (data, indices, indptr)."""
-    (a, a_columns, a_starts), (b, b_columns, b_starts) = A, B
+def _add_products(
+    out: Array,
+    weights: Array,
+    data: Array,
+    columns: Array,
+    starts: Array,
+    inverse: Array,
+    places: Array,
+) -> None:
+    """Add each CSR row's weighted products to ``out``, at the ``places`` of its columns, if any."""
+    values, targets = np.empty(out.shape[1]), np.empty(out.shape[1], np.uintp)
     for row in np.flatnonzero(weights):
-        for k in range(a_starts[row], a_starts[row + 1]):
-            value, i = weights[row] * a[k], a_columns[k]
-            for m in range(b_starts[row], b_starts[row + 1]):
-                out[i, b_columns[m]] += value * b[m]
+        count = 0
+        for k in range(starts[row], starts[row + 1]):
+            place = places[1, columns[k]]
+            if place >= 0:
+                values[count], targets[count] = data[k] * inverse[columns[k]], place
+                count += 1
+        for k in range(starts[row], starts[row + 1] if count else 0):
+            place = places[0, columns[k]]
+            if place >= 0:
+                value = weights[row] * data[k] * inverse[columns[k]]
+                for m in range(count):
+                    out[place, targets[m]] += value * values[m]
 
 
 @strict_kernel

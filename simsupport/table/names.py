@@ -10,6 +10,7 @@ from .types import Names
 
 def check_aligned(X: Any, values: Any, name: str, first: str = "X") -> None:
     """Refuse pandas objects whose rows are labelled differently."""
+    X, values = (getattr(part, "_labelled", part) for part in (X, values))
     if not (is_pandas(X) and is_pandas(values)) or len(X) != len(values):
         return
     if X.index.equals(values.index):

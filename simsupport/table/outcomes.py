@@ -1,11 +1,21 @@
-"""Outcomes that are more than one column of numbers."""
+"""Outcomes of every kind: numbers, several responses, classes and censored times."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .arrays import check_vector
-from .names import check_aligned, is_pandas
+from .arrays import check_matrix, check_vector
+from .memory import require_memory
+from .names import check_aligned, check_column_order, is_pandas, label
+from .types import Array, Names
+
+
+class Outcome(NamedTuple):
+    """A checked outcome, with a row of ``values`` for each response, class, or time and event."""
+
+    values: Array
+    labels: Names = None
+    totals: Array | None = None  # of each row of a table of counts
 
 
 class Survival:
@@ -26,7 +36,8 @@ class Survival:
 
     def __init__(self, time: Any, event: Any) -> None:
         check_aligned(time, event, "event", "time")
-        self.index = next((part.index for part in (time, event) if is_pandas(part)), None)
+        # What check_aligned compares with the rows of X.
+        self._labelled = next((part.copy() for part in (time, event) if is_pandas(part)), None)
         self.time, status = check_vector(time, "time").copy(), check_vector(event, "event")
         if len(status) != len(self.time):
             raise ValueError(f"time has {len(self.time)} values but event has {len(status)}.")
@@ -46,9 +57,114 @@ class Survival:
 
     def __getitem__(self, rows: Any) -> "Survival":
         part = Survival(np.atleast_1d(self.time[rows]), np.atleast_1d(self.event[rows]))
-        if self.index is not None:
-            part.index = self.index[np.atleast_1d(np.arange(len(self))[rows])]
+        if self._labelled is not None:
+            part._labelled = self._labelled.iloc[np.atleast_1d(np.arange(len(self))[rows])]
         return part
 
     def __repr__(self) -> str:
         return f"Survival({len(self)} rows, {self.event.sum()} events)"
+
+
+def check_numbers(y: Any, n: int) -> Outcome:
+    """Check one column of numbers."""
+    _refuse_other(y)
+    if len(getattr(y, "shape", ())) == 2 and y.shape[1] > 1:
+        raise ValueError(
+            f"y must be one column of numbers, not of shape {y.shape}. Several responses need "
+            "family='mgaussian'."
+        )
+    return Outcome(check_vector(y, "y", n)[None].copy())
+
+
+def check_responses(y: Any, n: int) -> Outcome:
+    """Check a table with a column for each response."""
+    _refuse_other(y)
+    if np.ndim(y) == 1:
+        raise ValueError("y must have a column for each response. One alone is family='gaussian'.")
+    table, names = check_matrix(y, "y", sparse=False)
+    if len(table) != n:
+        raise ValueError(f"y has {len(table)} rows but X has {n}.")
+    return Outcome(table.T.copy(), names or list(range(table.shape[1])))
+
+
+def check_classes(y: Any, n: int) -> Outcome:
+    """Check labels, or counts with a column for each class; return each class's share of each row.
+
+    Classes come in the order of a categorical's own categories, or else sorted, as in R.
+    """
+    import pandas as pd
+
+    _refuse_other(y)
+    if np.ndim(y) == 2 and np.shape(y)[1] > 1:
+        counts, labels, _ = check_responses(y, n)
+        if (counts < 0).any():
+            raise ValueError(
+                f"y holds a negative count at row {(counts < 0).any(axis=0).argmax()}."
+            )
+        totals = counts.sum(axis=0)
+        outcome = Outcome(counts / np.where(totals > 0, totals, 1), labels, totals)
+    else:
+        y = y.iloc[:, 0] if is_pandas(y) and y.ndim == 2 else y
+        order = getattr(getattr(y, "dtype", None), "categories", None)  # pandas and polars' Enum
+        values = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None).ravel()
+        if len(values) != n:
+            raise ValueError(f"y has {len(values)} values but X has {n} rows.")
+        if (
+            missing := pd.isna(values) | np.ma.getmaskarray(y if np.ma.isMA(y) else values).ravel()
+        ).any():
+            raise ValueError(f"y holds a missing value at row {missing.argmax()}.")
+        classes = pd.Categorical(
+            values, list(order) if np.iterable(order) else None
+        ).remove_unused_categories()
+        count = len(classes.categories)
+        if count > max(n / 2, 2) and n > 10:
+            raise ValueError(
+                f"y has {count:,} different values in {n:,} rows, too many for classes. For "
+                "proportions, give a column for each class, as in [1 - y, y]."
+            )
+        require_memory(8 * n * count, f"An outcome of {count:,} classes")
+        outcome = Outcome(
+            1.0 * (classes.codes == np.arange(count)[:, None]), classes.categories.tolist()
+        )
+    if np.count_nonzero(outcome.values.any(axis=1)) < 2:
+        raise ValueError("y is constant, so no variable can explain it.")
+    if not (present := outcome.values.any(axis=1)).all():
+        raise ValueError(
+            f"y has no count in column {label([present.argmin()], outcome.labels)[0]!r}."
+        )
+    return outcome
+
+
+def check_survival(y: Any, n: int) -> Outcome:
+    """Check censored times."""
+    if not isinstance(y, Survival):
+        raise ValueError("family='cox' needs y = ss.Survival(time, event).")
+    if len(y) != n:
+        raise ValueError(f"y has {len(y)} values but X has {n} rows.")
+    if not y.event.any():
+        raise ValueError("Every time in y is censored, so no variable can explain an event.")
+    return Outcome(np.array([y.time, y.event]))
+
+
+def check_offset(offset: Any, n: int, labels: Names) -> Array | None:
+    """Return an offset of shape (K, n), for the K labels if there are several predictors."""
+    if offset is None:
+        return None
+    if labels is None:
+        return check_vector(offset, "offset", n)[None].copy()
+    if np.shape(offset) != (n, len(labels)):
+        raise ValueError(
+            f"offset must have the shape {(n, len(labels))}, with a column for each class or "
+            f"response, not {np.shape(offset)}."
+        )
+    table, names = check_matrix(offset, "offset", sparse=False)
+    if names != list(range(len(labels))):
+        check_column_order(names, labels, "offset")
+    return table.T.copy()
+
+
+def _refuse_other(y: Any) -> None:
+    if y is None:
+        raise ValueError("This method requires y to be passed, but the target y is None.")
+    if isinstance(y, Survival):
+        raise ValueError("y is a Survival, which needs family='cox'.")

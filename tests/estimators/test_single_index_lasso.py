@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -65,3 +67,38 @@ def test_a_transform_undoes_a_skewed_outcome(transform):
 def test_bad_options_are_named(options, message):
     with pytest.raises(ValueError, match=message):
         ss.SingleIndexLasso(**options).fit(*sample()[:2])
+
+
+def test_predictions_are_in_the_units_of_y_with_or_without_a_transform():
+    X, y, _ = sample(1200)
+    fit = ss.SingleIndexLasso().fit(X, y)
+    assert_allclose(fit.predict(X), X @ fit.coef_ + fit.intercept_)
+    assert fit.score(X, y) == pytest.approx(1 - np.mean((y - fit.predict(X)) ** 2) / y.var())
+    y = 1000 + np.exp(X[:, 1] + X[:, 2] / 2)
+    scores = [ss.SingleIndexLasso(y_transform=t).fit(X[:600], y[:600]).score(X[600:], y[600:]) for t in (None, ss.NormalScores())]
+    assert scores[1] > max(scores[0], 0.75)
+
+
+def test_the_papers_floor_finds_the_support_at_any_scale():
+    scenario, exact = ss.Scenario(100, 5, "sine"), {"paper": 0, "min": 0}
+    for seed in range(10):
+        X, y = scenario.sample(400, seed)
+        for rule in exact:
+            exact[rule] += np.array_equal(ss.SingleIndexLasso(rule).fit(X, y).signs_, scenario.signs)
+    assert exact["paper"] >= 8
+    assert exact["min"] <= 2
+    fit, scaled = (ss.SingleIndexLasso("paper").fit(X, y * unit) for unit in (1, 1e6))
+    assert_allclose(scaled.coef_, 1e6 * fit.coef_)
+    assert fit.lambda_ == pytest.approx(2 * np.sqrt(fit.cv_.mean_error.min() * np.log(100) / 400))
+    assert ss.SingleIndexLasso("paper", floor=0).fit(X, y).lambda_ == fit.cv_.lambda_min
+
+
+@pytest.mark.parametrize("selector", [ss.SingleIndexLasso(y_transform=np.tanh), ss.LassoSIR(), ss.SparseSIR(0.1)], ids=repr)
+def test_a_saved_fit_holds_no_training_row(selector):
+    X, y, _ = sample(5000)
+    saved = pickle.dumps(selector.fit(X, y))
+    assert len(saved) < y.nbytes
+    path = pickle.loads(saved).path_
+    assert path.at(selector.lambda_).selected == selector.get_support(indices=True).tolist()
+    with pytest.raises(ValueError, match="keeps no data"):
+        path.at(0.123)

@@ -26,7 +26,19 @@ def name(estimator):
     return type(estimator).__name__
 
 
-@estimator_checks.parametrize_with_checks([*SELECTORS, ss.ClimePrecision(n_folds=2)])
+def inapplicable(estimator):
+    random = "a repeated row can fall on both sides of a split; test_weights.py fixes the split"
+    checks = {
+        f"check_sample_weight_equivalence_on_{kind}_data": random for kind in ("dense", "sparse")
+    }
+    if isinstance(estimator, ss.SingleIndexLasso):
+        checks["check_supervised_y_2d"] = "y may be one column, without a warning"
+    return checks
+
+
+@estimator_checks.parametrize_with_checks(
+    [*SELECTORS, ss.ClimePrecision(n_folds=2)], expected_failed_checks=inapplicable
+)
 def test_estimator_checks(estimator, check, monkeypatch):
     monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # or scikit-learn skips one check
     check(estimator)

@@ -11,7 +11,7 @@ def test_false_selections_stay_within_the_bound_and_signals_are_found():
         fit = ss.StabilitySelector(n_pairs=10).fit(*scenario.sample(200, seed))
         false.append(np.count_nonzero(fit.signs_[4:]))
         found.append(np.mean(fit.signs_[:4] == scenario.signs[:4]))
-        assert fit.frequencies_.sum() <= fit.q_ + 1e-9
+        assert fit.frequencies_.sum() <= fit.q_ + len(fit.strong_) + 1e-9
     assert np.mean(false) <= fit.error_bound_ <= 1
     assert np.mean(found) > 0.95
 
@@ -48,3 +48,23 @@ def test_constant_columns_alone_select_nothing():
 def test_bad_options_are_named(options, message):
     with pytest.raises(ValueError, match=message):
         ss.StabilitySelector(**options).fit(*ss.Scenario(10).sample(20))
+
+
+@pytest.mark.parametrize(("p", "s"), [(50, 10), (40, 25), (6, 6)])
+def test_strong_effects_do_not_crowd_one_another_out(p, s):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(600, p))
+    fit = ss.StabilitySelector(n_pairs=10).fit(X, X[:, :s].sum(axis=1) + rng.normal(size=600))
+    assert fit.signs_[:s].all()
+    assert fit.strong_ == list(range(s))
+
+
+def test_nothing_is_beyond_doubt_in_noise():
+    fits = [ss.StabilitySelector(n_pairs=1).fit(*ss.Scenario(60, 0).sample(80, s)) for s in range(40)]
+    assert sum(bool(fit.strong_) for fit in fits) <= 5  # at a rate of 5%, 6 has a chance of 1.4%
+
+
+def test_every_half_has_a_first_variable_however_close_the_second():
+    X = np.random.default_rng(0).normal(size=(200, 9))
+    fit = ss.StabilitySelector(q=1).fit(X, X[:, 0] + X[:, 1])
+    assert fit.frequencies_[:2].sum() == pytest.approx(1)

@@ -1,13 +1,8 @@
 # Runs R's glmnet and lars on a grid of problems and stores the inputs with the answers.
 # Usage: Rscript glmnet.R OUTPUT.json.gz
-suppressMessages({
-  library(glmnet)
-  library(lars)
-})
-options(warn = 2)
+source(file.path(dirname(sub("--file=", "", grep("--file=", commandArgs(), value = TRUE))), "calls.R"))
+suppressMessages(library(lars))
 set.seed(2016)
-
-CONVERGED <- list(thresh = 1e-26, maxit = 1e9)
 
 # ---- Data. Inputs are rounded so that the stored digits are exactly what R saw. ----
 
@@ -53,9 +48,8 @@ data <- list(
   diabetes = with_options(unname(round(unclass(diabetes$x), 6)), diabetes$y)
 )
 
-# ---- Cases. A string names an entry of the data set; anything else is passed as it is. ----
+# ---- Cases ----
 
-case <- function(data, family, ...) list(data = data, family = family, options = list(...))
 paths <- list()
 cvs <- list()
 for (family in c("gaussian", "binomial")) {
@@ -100,66 +94,13 @@ for (family in c("gaussian", "binomial")) {
 
 # ---- Fits ----
 
-R_NAMES <- c(
-  lambdas = "lambda", n_lambda = "nlambda", lambda_min_ratio = "lambda.min.ratio",
-  standardize = "standardize", fit_intercept = "intercept", weights = "weights",
-  penalty_factor = "penalty.factor", fold_ids = "foldid", max_df = "dfmax"
-)
-
-run <- function(solver, case, control) {
-  d <- data[[case$data]]
-  X <- if (startsWith(case$data, "sparse")) Matrix::Matrix(d$X, sparse = TRUE) else d$X
-  options <- lapply(case$options, function(value) if (is.character(value)) d[[value]] else value)
-  names(options) <- R_NAMES[names(options)]
-  control$dfmax <- options$dfmax
-  options$dfmax <- NULL
-  arguments <- c(list(X, d[[case$family]], family = case$family, control = control), options)
-  # The only warnings expected are advice about small folds and classes; any other stops the run.
-  withCallingHandlers(do.call(solver, arguments), warning = function(w) {
-    if (grepl("grouped=FALSE enforced|dangerous ground", conditionMessage(w))) {
-      invokeRestart("muffleWarning")
-    }
-  })
-}
-
-path_fit <- function(case, control) {
-  fit <- run(glmnet, case, control)
-  beta <- Matrix::drop0(fit$beta)
-  list(
-    lambdas = fit$lambda, intercept = unname(fit$a0), dev_ratio = fit$dev.ratio,
-    coef = list(data = beta@x, indices = beta@i, indptr = beta@p)
-  )
-}
-
-cv_fit <- function(case, control) {
-  fit <- run(cv.glmnet, case, control)
-  list(
-    lambdas = fit$lambda, mean_error = unname(fit$cvm), std_error = unname(fit$cvsd),
-    lambda_min = fit$lambda.min, lambda_1se = fit$lambda.1se
-  )
-}
-
-both_thresholds <- function(cases, fit) {
-  lapply(cases, function(case) {
-    c(case, list(default = fit(case, list()), converged = fit(case, CONVERGED)))
-  })
-}
-
 entry_order <- function(d) {
   steps <- unlist(lars(d$X, d$gaussian, type = "lasso", use.Gram = FALSE)$actions)
   unname(unique(steps[steps > 0])) - 1
 }
 
-output <- gzfile(commandArgs(trailingOnly = TRUE)[1], "w", compression = 9)
-writeLines(jsonlite::toJSON(list(
-  versions = list(
-    R = as.character(getRversion()),
-    glmnet = as.character(packageVersion("glmnet")),
-    lars = as.character(packageVersion("lars"))
-  ),
-  data = data,
+store(list(
   paths = both_thresholds(paths, path_fit),
   cvs = both_thresholds(cvs, cv_fit),
   entry_order = lapply(data, entry_order)
-), auto_unbox = TRUE, digits = I(11)), output)
-close(output)
+), c("glmnet", "lars"))

@@ -1,19 +1,18 @@
 # Runs R's stabs on a few problems and stores the inputs and half-samples with the answers.
 # Usage: Rscript stabs.R OUTPUT.json.gz
 suppressMessages({
-  library(glmnet)
+  library(lars)
   library(stabs)
 })
 set.seed(2013)
 
-CONVERGED <- list(thresh = 1e-20, maxit = 1e8)
-
-# glmnet.lasso's limit of q also counts variables that are non-zero only while the solver iterates.
-# This fitter applies the same limit to the solutions alone.
-solved_lasso <- function(x, y, q) {
-  active <- as.matrix(glmnet(x, y, control = CONVERGED)$beta != 0)
-  entered <- rowSums(apply(active, 1, cummax))
-  list(selected = active[, max(which(entered <= q))])
+# stabs' own fitters stop at a grid point, or count a variable's leaving as a step. This one takes
+# from lars the last support by which at most q variables have entered.
+exact_lasso <- function(x, y, q) {
+  knots <- lars(x, y, type = "lasso", use.Gram = FALSE)$beta
+  active <- (knots[-1, ] + knots[-nrow(knots), ]) != 0
+  entered <- rowSums(apply(active, 2, cummax))
+  list(selected = active[max(which(entered <= q)), ])
 }
 
 run <- function(n, p, q, cutoff, assumption) {
@@ -26,10 +25,9 @@ run <- function(n, p, q, cutoff, assumption) {
     stabsel(X, y, ..., q = q, cutoff = cutoff, folds = folds, B = 25, sampling.type = "SS",
             assumption = assumption, papply = lapply)
   }
-  fit <- select(fitfun = glmnet.lasso, args.fitfun = list(control = CONVERGED))
+  fit <- select(fitfun = exact_lasso)
   list(X = X, y = y, folds = folds, q = q, cutoff = cutoff, assumption = assumption,
-       frequencies = unname(select(fitfun = solved_lasso)$max), glmnet_lasso = unname(fit$max),
-       selected = I(unname(fit$selected) - 1), bound = fit$PFER)
+       frequencies = unname(fit$max), selected = I(unname(fit$selected) - 1), bound = fit$PFER)
 }
 
 bounds <- expand.grid(p = c(60, 500, 20000), cutoff = c(0.6, 0.75, 0.9), B = c(20, 50),
@@ -44,7 +42,7 @@ output <- gzfile(commandArgs(trailingOnly = TRUE)[1], "w", compression = 9)
 writeLines(jsonlite::toJSON(list(
   versions = list(
     R = as.character(getRversion()),
-    glmnet = as.character(packageVersion("glmnet")),
+    lars = as.character(packageVersion("lars")),
     stabs = as.character(packageVersion("stabs"))
   ),
   fits = list(

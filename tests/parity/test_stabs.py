@@ -14,8 +14,6 @@ def test_frequencies_equal_those_of_stabs_on_the_same_halves(name):
     options = {key: r[key] for key in ("q", "cutoff", "assumption")}
     fit = StabilitySelector(subsamples=r["folds"], **options).fit(r["X"], r["y"])
     np.testing.assert_allclose(fit.frequencies_, r["frequencies"], atol=1e-12)
-    # stabs' own fitter now and then stops a grid point early, as stabs.R explains.
-    np.testing.assert_allclose(fit.frequencies_, r["glmnet_lasso"], atol=1 / 50 + 1e-12)
     assert fit.get_support(indices=True).tolist() == r["selected"]
     assert fit.error_bound_ == pytest.approx(r["bound"], rel=PRINTED)
 

@@ -64,3 +64,15 @@ def test_questions_between_grid_points_end_although_the_path_jumps():
 def test_bad_options_are_refused(options, message):
     with pytest.raises(ValueError, match=message):
         ss.concave_path(*problem(10, 3), **options)
+
+
+@pytest.mark.parametrize("penalty", SLOPES)
+def test_the_answer_at_a_lambda_depends_on_neither_the_grid_nor_the_pool(penalty, monkeypatch):
+    X, y = problem(40, 500)
+    whole = ss.concave_path(X, y, penalty, n_lambda=30)
+    monkeypatch.setattr("simsupport.paths.penalties.concave._WHOLE", 0)
+    pooled = ss.concave_path(X, y, penalty, n_lambda=30)
+    assert_allclose(pooled.coef.toarray(), whole.coef.toarray(), atol=1e-6)
+    for lam in whole.lambdas[::4]:
+        alone = ss.concave_path(X, y, penalty, lambdas=lam * (1 + 1e-12))
+        assert_allclose(alone.coef.toarray()[:, 0], whole.at(lam).coef, atol=1e-6)

@@ -6,7 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
+from sklearn.metrics import roc_auc_score
 import simsupport as ss
+from simsupport.paths import measures
 from tests.paths.optimality import problem
 
 GRID = np.geomspace(2, 0.02, 12)
@@ -99,3 +101,47 @@ def test_plot_and_repr_show_both_choices():
     marked = [line.get_xdata()[0] for line in cv.plot().lines[1:]]
     assert marked == [cv.lambda_min, cv.lambda_1se]
     assert f"{cv.lambda_1se:.4g}" in repr(cv)
+
+
+def test_random_folds_follow_the_rows_and_are_those_of_the_estimator():
+    X, y = ss.datasets.load_diabetes()
+    cv, rows = ss.cv_lasso(X, y, seed=3), np.random.default_rng(0).permutation(442)
+    assert_array_equal(ss.cv_lasso(X.iloc[rows], y.iloc[rows], seed=3).fold_ids, cv.fold_ids[rows])
+    assert ss.SingleIndexLasso(seed=3).fit(X, y).lambda_ == cv.lambda_min
+
+
+@given(st.integers(0, 2**32 - 1))
+def test_rank_measures_count_the_pairs(seed):
+    rng = np.random.default_rng(seed)
+    time, risk, weights = rng.integers(1, 6, (3, 40)).astype(float)
+    event = 1.0 * (np.arange(40) % 3 > 0)
+    outlives = (time > time[:, None]) | ((time == time[:, None]) & (event == 0))
+    pairs = np.outer(weights * event, weights) * outlives
+    expected = np.average((1 + np.sign(risk[:, None] - risk)) / 2, weights=pairs)
+    assert measures.concordance(time, event, weights, risk[None]) == pytest.approx(expected)
+    auc = measures.area_under_curve(np.array([1 - event, event]), weights, risk[None])
+    assert auc == pytest.approx(roc_auc_score(event, risk, sample_weight=weights))
+
+
+def test_a_measure_must_suit_the_family_and_the_folds():
+    X, y = problem(12, 3, binary=True)
+    with pytest.raises(ValueError, match="For family='gaussian', measure must be one of"):
+        ss.cv_lasso(X, y, measure="auc")
+    with pytest.raises(ValueError, match="Use fewer folds"):
+        ss.cv_lasso(X, y, family="binomial", measure="auc", n_folds=12)
+    with pytest.raises(TypeError, match="alpha is l1_ratio"):
+        ss.cv_lasso(X, y, alpha=0.5)
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+def test_a_class_that_lies_in_one_fold_does_not_end_the_run(grouped):
+    X, y = problem(60, 4)
+    labels = np.where(np.arange(60) == 7, "rare", np.where(y > 0, "a", "b"))
+    cv = ss.cv_lasso(X, labels, family="multinomial", grouped=grouped, n_folds=3, n_lambda=20)
+    assert cv.mean_error.min() < cv.mean_error[0] < np.inf
+
+
+def test_folds_fitted_at_once_give_the_same_answer():
+    X, y = problem(80, 10, binary=True)
+    one, two = (ss.cv_lasso(X, y, family="binomial", n_lambda=10, n_jobs=jobs) for jobs in (None, 2))
+    assert_array_equal(one.mean_error, two.mean_error)

@@ -8,7 +8,6 @@ from scipy.optimize import linprog
 
 import simsupport as ss
 from simsupport.paths.exact import conjugate
-from simsupport.paths.glmnet import fortran
 from tests.paths.optimality import kkt, problem, scores
 
 seeds = st.integers(0, 2**32 - 1)
@@ -29,7 +28,7 @@ def test_every_solution_meets_the_kkt_conditions(family, shape, seed, sparse, in
     path = ss.lasso_path(
         sp.csr_array(X) if sparse else X, y, n_lambda=30, fit_intercept=intercept, family=family
     )
-    assert kkt(X, y, path, family=family, center=intercept) < 1e-8
+    assert kkt(X, y, path, family=family, fit_intercept=intercept) < 1e-8
 
 
 @given(seeds, st.integers(3, 30), st.integers(1, 600))
@@ -47,12 +46,10 @@ def test_tied_and_collinear_genotypes_give_a_valid_solution(seed, n, p):
 @families
 def test_large_sparse_supports_are_exact_without_a_gram_matrix(family, monkeypatch):
     X, y = problem(700, 2500, density=0.01, binary=family == "binomial")
-    calls, original = [], conjugate.sparse_gram
-    monkeypatch.setattr(
-        conjugate, "sparse_gram", lambda *a, **k: calls.append(1) or original(*a, **k)
-    )
+    calls, original = [], conjugate.minimise
+    monkeypatch.setattr(conjugate, "minimise", lambda *a: calls.append(original(*a)) or calls[-1])
     path = ss.lasso_path(sp.csc_array(X), y, n_lambda=25, lambda_min_ratio=0.03, family=family)
-    assert calls
+    assert any(calls)
     assert kkt(X, y, path, family=family) < 1e-8
 
 
@@ -140,13 +137,6 @@ def test_an_unpenalised_column_may_predict_some_rows_with_certainty(column):
 def test_a_working_set_never_takes_the_later_of_two_copies(seed):
     X, y = problem(30, 400, seed)
     assert not ss.lasso_path(np.hstack([X, X]), y).entered[400:].any()
-
-
-def test_the_default_path_runs_the_fortran(monkeypatch):
-    runs, original = [], fortran.run
-    monkeypatch.setattr(fortran, "run", lambda *a, **k: runs.append(original(*a, **k)) or runs[-1])
-    path = ss.lasso_path(*problem(200, 10))
-    assert sorted(runs[0].columns) == np.flatnonzero(path.entered).tolist()
 
 
 @given(shapes, seeds, st.booleans())
@@ -249,4 +239,4 @@ def test_constant_y_is_solved_without_an_intercept(thresh):
     X = problem(30, 4)[0] + 2
     y = np.full(30, 3.0)
     path = ss.lasso_path(X, y, fit_intercept=False, thresh=thresh and 1e-24)
-    assert kkt(X, y, path, center=False) < 1e-7
+    assert kkt(X, y, path, fit_intercept=False) < 1e-7

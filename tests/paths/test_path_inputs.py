@@ -93,7 +93,7 @@ def spoiled(value):
         ({"penalty_factor": np.zeros(5)}, "penalty_factor must not be zero"),
         ({"penalty_factor": [1, 1]}, "penalty_factor has 2 values but X has 5 columns"),
         ({"penalty_factor": pd.Series(1.0, NAMES[::-1])}, "not in the order of the columns"),
-        ({"penalty_factor": [1, np.inf, 1, 1, 1]}, "inf at column 1"),
+        ({"penalty_factor": [1, np.nan, 1, 1, 1]}, "NaN. at column 1"),
         ({"X": X, "y": pd.Series(Y), "weights": pd.Series(Y + 1)[::-1]}, "y and weights have"),
         ({"lambdas": [0.1, -1]}, "negative"),
         ({"lambdas": []}, "at least one"),
@@ -105,11 +105,6 @@ def spoiled(value):
 def test_bad_input_is_named(fit, change, message):
     with pytest.raises(ValueError, match=message):
         fit(**{"X": FRAME, "y": Y} | change)
-
-
-def test_a_binomial_outcome_must_be_zero_or_one():
-    with pytest.raises(ValueError, match="y must be 0 or 1"):
-        ss.lasso_path(X, Y + 1, family="binomial")
 
 
 def test_a_grid_too_long_for_memory_is_refused():

@@ -30,7 +30,7 @@ class LassoSIR(LassoSelector):
 
     Parameters
     ----------
-    lam : {"min", "1se"} or float, default="min"
+    lam : {"min", "1se", "paper"} or float, default="min"
         As in :class:`SingleIndexLasso`. The scores have unit variance, so a value lies in [0, 1].
     n_variables : int, optional
         In place of ``lam``, stop where the path first has exactly this many variables.
@@ -66,12 +66,15 @@ class LassoSIR(LassoSelector):
         self.n_folds = n_folds
         self.seed = seed
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Select among the columns of X, of shape (n, p), for the outcome y, of shape (n,)."""
-        X, y, names = self._check_fit(X, y)
-        columns, n_slices = Columns(X), check_count(self.n_slices, "n_slices", 2)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Select among the columns of X, of shape (n, p), for the outcome y, of shape (n,).
+
+        ``sample_weight``, of shape (n,), makes each row count that much more or less.
+        """
+        (X, y, names), weights = self._check_weighted(X, y, sample_weight)
+        columns, n_slices = Columns(X, weights), check_count(self.n_slices, "n_slices", 2)
         scores = slice_scores(columns, y, self._whitener(columns), n_slices)
-        self._fit_lasso(Data(X, scores, names), columns)
+        self._fit_lasso(Data(X, scores, names), weights=weights)
         self.coef_ = unit_vector(self.coef_)
         return self
 

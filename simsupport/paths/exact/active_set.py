@@ -1,7 +1,7 @@
-"""The exact finish: minimise b'Gb / 2 - c'b + sum(bound * abs(b)) from a nearby support.
+"""Minimise x'Gx / 2 - c'x + lambda * l1 @ abs(x), within bounds, by a Cholesky factor.
 
-On a fixed signed support the minimiser is one Cholesky solve away. A coefficient that would
-change sign on the way is dropped, and a column that breaks its KKT condition is added. Each such
+On a fixed signed support the minimiser is one solve away. A coefficient that would cross zero or
+a bound on the way stops there and leaves the factor, and one that is pulled joins it. Each such
 step lowers the objective, so the search ends, with exact zeros off the support.
 """
 
@@ -9,135 +9,220 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...compiled import assign, dot, kernel, submatrix
+from ...compiled import assign, kernel, lean_kernel, submatrix
 from ...table import Array
-from ..stopping import Rule, stop_code
+from .certificate import Terms, pull, rounding, tolerance
 from .cholesky import append, backward, delete, forward
 
-SLACK = 1e-10  # KKT residual allowed, as a share of a column's bound
-ROUNDING = 4e-15  # and as a share of the terms that the gradient sums
-_DEPENDENT = 1e-14
+_DEPENDENT = 1e-14  # the share of its variance, for each member, that a column must have to itself
+_SHARE = 0.2  # of the certificate's slack, so that its own sums agree
 
 
 class ActiveSet(NamedTuple):
-    """A point ``beta`` whose support, ``members[:size[0]]``, has independent, factored columns."""
+    """A point x whose moving coefficients, ``members[:size[0]]``, have independent columns."""
 
     gram: Array
+    diagonal: Array
     factor: Array
     members: Array
     size: Array
-    signs: Array
-    beta: Array
+    signs: Array  # of the members; zero elsewhere
+    x: Array
+    spanned: Array  # columns whose pull comes from a part of them too small to be solved for
 
 
-def start(gram: Array, beta: Array) -> ActiveSet:
-    """Factor the support of ``beta``; if its columns are dependent, start from zero."""
-    m = len(gram)
-    state = ActiveSet(
-        gram, np.empty((m, m)), np.empty(m, np.intp), np.zeros(1, np.intp), *np.zeros((2, m))
-    )
-    support = np.flatnonzero(beta)
-    if k := len(support):
-        support = support[np.argsort(-np.abs(beta[support]))]  # likely drops last: they cost least
+def start(gram: Array, x: Array, terms: Terms, slots: int = 1) -> ActiveSet:
+    """Make some states, stacked; the first has the support of x, if its columns are independent."""
+    m, diagonal = len(gram), gram.diagonal().copy()
+    places = np.empty((slots, m), np.intp), np.zeros((slots, 1), np.intp)
+    states = ActiveSet(gram, diagonal, np.empty((slots, m, m)), *places, *np.zeros((3, slots, m)))
+    if np.count_nonzero(x) > 60:  # LAPACK is faster than adding so many in turn
+        support = np.flatnonzero((x != 0) & (terms.lower < x) & (x < terms.upper))
+        support = support[np.argsort(-np.abs(x[support]))]  # likely drops last: they cost least
         try:
-            state.factor[:k, :k] = np.linalg.cholesky(submatrix(gram, support, support).T).T
+            factor, k = np.linalg.cholesky(submatrix(gram, support, support).T).T, len(support)
         except np.linalg.LinAlgError:
-            return state
-        state.members[:k], state.size[0] = support, k
-        state.beta[:], state.signs[:] = beta, np.sign(beta)
-    return state
+            return states
+        if (factor.diagonal() ** 2 > k * _DEPENDENT * diagonal[support]).all():
+            states.factor[0, :k, :k], states.members[0, :k], states.size[0] = factor, support, k
+            states.signs[0, support] = 1
+    return states
 
 
 @kernel
-def finish_path(
-    state: ActiveSet,
-    c: Array,
-    penalty: Array,
+def minimise_each(
+    states: ActiveSet,
+    terms: Terms,
     lambdas: Array,
-    guess: Array,
-    y_var: float,
-    rule: Rule,
-) -> tuple[Array, Array, bool]:
-    """Finish the Fortran's solutions ``guess`` one lambda after another, until ``rule`` stops.
+    slots: Array,
+    points: Array,
+    gradients: Array,
+    c: Array,
+    max_size: int,
+) -> tuple[Array, Array, Array]:
+    """Take a step for each row, on the state in its slot; an unused slot copies the one before.
 
-    Each lambda starts from the last exact support and the columns that the Fortran adds to it.
-    Returns the solutions, their R-squared, and whether all converged.
+    Given the c of each row's problem, each is solved from the last one's solution. Otherwise each
+    starts at its own point. Returns the solutions, up to a failure or to the first with more than
+    ``max_size`` members; then c - Gx at each, if c was given; and their ``spanned`` flags.
     """
-    beta, r2 = np.empty((len(lambdas), len(c))), np.empty(len(lambdas))
-    df, gradient = np.empty(len(lambdas), np.intp), gradient_at(state, c, c.copy())
-    before = gradient.copy()
+    m = points.shape[1]
+    solutions, slopes, spanned = (
+        np.empty(points.shape),
+        np.empty(points.shape),
+        np.zeros(points.shape),
+    )
+    gradient, before, forces, zero = np.empty(m), np.empty(m), np.empty(m), np.zeros(m)
     for i, lam in enumerate(lambdas):
-        bound, expected, before = lam * penalty, 2 * gradient - before, gradient.copy()
-        if i < len(guess):  # a loose run proposes too many, so they must be heading for the bound
-            due = (expected * np.sign(guess[i]) > bound) & (state.signs == 0)
-            _add(state, np.flatnonzero(due), expected, _DEPENDENT)
-        if not minimise(state, c, bound, gradient, np.sqrt(y_var)):
-            return beta[:i], r2[:i], False
-        assign(beta[i], state.beta)
-        df[i] = state.size[0]
-        r2[i] = (dot(state.beta, c) + dot(state.beta, gradient)) / y_var
-        if stop_code(rule, r2[: i + 1], -np.inf, df[: i + 1])[1]:
-            return beta[: i + 1], r2[: i + 1], True
-    return beta, r2, True
+        state = slot(states, slots[i])
+        if i and slots[i] != slots[i - 1] and (len(c) or state.size[0] == 0):
+            _copy(slot(states, slots[i - 1]), state)
+        if i == 0 or not len(c):
+            move_to(state, terms, points[i], gradients[i], gradient)
+            assign(before, gradient)
+            pull(terms, lam, state.x, gradient, forces)
+        else:  # bring in together the columns whose gradients are heading past their bound
+            for j in range(m):
+                forces[j], before[j] = 2 * gradient[j] - before[j], gradient[j]
+                gradient[j] += c[i, j] - c[i - 1, j]
+            pull(terms, lam, state.x, forces, forces)
+        new = _worst(state, forces, zero, 0.0, True)
+        if len(c) or len(new):
+            if not len(c):
+                assign(before, gradient)
+                _subtract_product(state, -1.0, before)
+            elif i:
+                _add(state, new, forces, _DEPENDENT)
+            if not minimise(state, terms, lam, c[i] if len(c) else before, gradient):
+                return solutions[:i], slopes[:i], spanned[:i]
+            assign(spanned[i], state.spanned)
+            assign(slopes[i], gradient)
+        else:  # the support has settled, and the caller's next gradient will confirm it
+            _descend(state, terms, lam, gradient)
+            _drop_ties(state, rounding(terms.scale, state.x, state.diagonal), forces)
+        assign(solutions[i], state.x)
+        if state.size[0] > max_size:
+            return solutions[: i + 1], slopes[: i + 1], spanned[: i + 1]
+    return solutions, slopes, spanned
 
 
 @kernel
-def newton_step(state: ActiveSet, point: Array, slope: Array, bound: Array, scale: float) -> bool:
-    """Minimise the quadratic model that has the gradient ``slope`` at ``point``."""
-    c, G = slope.copy(), state.gram
-    for j in np.flatnonzero(point):
-        for i in range(len(c)):
-            c[i] += point[j] * G[j, i]
-    return minimise(state, c, bound, gradient_at(state, c, c.copy()), scale)
+def slot(states: ActiveSet, i: int) -> ActiveSet:
+    """Return one of the states that `start` made."""
+    G, diagonal, factor, members, size, signs, x, spanned = states
+    return ActiveSet(G, diagonal, factor[i], members[i], size[i], signs[i], x[i], spanned[i])
+
+
+@lean_kernel
+def _copy(source: ActiveSet, target: ActiveSet) -> None:
+    target.size[0] = k = source.size[0]
+    for j in range(len(source.x)):
+        target.x[j], target.signs[j] = source.x[j], source.signs[j]
+    for i in range(k):
+        target.members[i] = source.members[i]
+        for j in range(np.uintp(i), np.uintp(k)):
+            target.factor[i, j] = source.factor[i, j]
 
 
 @kernel
-def gradient_at(state: ActiveSet, c: Array, out: Array) -> Array:
-    """Fill ``out`` with c - G beta, and return it."""
-    G = state.gram
-    assign(out, c)
-    for j in state.members[: state.size[0]]:
-        value = state.beta[j]
-        for i in range(len(c)):
-            out[i] -= value * G[j, i]
-    return out
+def move_to(state: ActiveSet, terms: Terms, point: Array, slope: Array, gradient: Array) -> None:
+    """Go to a point where c - Gx is ``slope``, less any coefficient whose column others span."""
+    x, signs, lower, upper = state.x, state.signs, terms.lower, terms.upper
+    unused = np.zeros(len(x))
+    for position in range(state.size[0] - 1, -1, -1):
+        j = state.members[position]
+        if point[j] == 0 or not lower[j] < point[j] < upper[j]:
+            _drop(state, position, 0.0, unused)
+    new, count = np.empty(len(x), np.intp), 0
+    for j in range(len(x)):
+        x[j], gradient[j] = point[j], slope[j]
+        if signs[j] != 0:
+            signs[j] = np.sign(x[j])
+        elif x[j] != 0 and lower[j] < x[j] < upper[j]:
+            new[count], count = j, count + 1
+    _add(state, new[:count], x, _DEPENDENT)
+    for j in new[:count]:
+        if signs[j] == 0:
+            _subtract(gradient, -x[j], state.gram[j])
+            x[j] = 0.0
 
 
 @kernel
-def minimise(state: ActiveSet, c: Array, bound: Array, gradient: Array, scale: float) -> bool:
-    """Move to the minimiser, keeping ``gradient`` equal to c - G beta; return whether it is met."""
-    G, beta, signs = state.gram, state.beta, state.signs
+def minimise(state: ActiveSet, terms: Terms, lam: float, c: Array, gradient: Array) -> bool:
+    """Move to the minimiser, keeping ``gradient`` equal to c - Gx; return whether it is met."""
+    x, forces, allowed = state.x, np.empty(len(c)), np.empty(len(c))
+    state.spanned.fill(0.0)
     for _ in range(200 + 20 * len(c)):
-        _descend(state, bound, gradient)
-        gradient_at(state, c, gradient)
-        members, noise, settled = state.members[: state.size[0]], ROUNDING * scale, True
-        for j in members:
-            noise += ROUNDING * abs(beta[j]) * G[j, j]
-        for position in range(len(members) - 1, -1, -1):
-            j = members[position]
-            settled &= abs(gradient[j] - bound[j] * signs[j]) <= SLACK * bound[j] + noise
-            if abs(beta[j]) * G[j, j] <= noise / 4:  # a tie, not an effect
-                _drop(state, position, np.zeros(len(members)))
+        _descend(state, terms, lam, gradient)
+        noise, settled = rounding(terms.scale, x, state.diagonal), True
+        _drop_ties(state, noise, forces)
+        refresh(state, c, gradient)
+        pull(terms, lam, x, gradient, forces)
+        tolerance(terms, lam, _SHARE, noise, allowed)
+        for j in state.members[: state.size[0]]:
+            settled &= abs(forces[j]) <= allowed[j]
         if not settled:
             continue
-        violators = _worst(gradient, bound, signs, noise, 4 + len(members) // 4)
-        if len(violators) == 0:
+        new = _worst(state, forces, allowed, noise, False)
+        if len(new) == 0:
             return True
-        if not _add(state, violators, gradient, _DEPENDENT):
-            if not _swap(state, violators[:1], gradient, bound):
-                return False
-            gradient_at(state, c, gradient)
+        if not _add(state, new, forces, _DEPENDENT):
+            for j in new:
+                if _swap(state, terms, lam, j, forces):
+                    refresh(state, c, gradient)
+                    break
+                state.spanned[j] = 1.0
     return False
 
 
+@lean_kernel
+def _subtract(target: Array, times: float, row: Array) -> None:
+    for i in range(len(target)):
+        target[i] -= times * row[i]
+
+
+@lean_kernel
+def refresh(state: ActiveSet, c: Array, gradient: Array) -> None:
+    """Compute c - Gx afresh."""
+    for i in range(len(c)):
+        gradient[i] = c[i]
+    _subtract_product(state, 1.0, gradient)
+
+
+@lean_kernel
+def _subtract_product(state: ActiveSet, times: float, out: Array) -> None:
+    """Take a multiple of Gx from a vector, two rows of G at a time."""
+    G, x, held = state.gram, state.x, -1
+    for j in range(len(x)):
+        if x[j] != 0 and held < 0:
+            held = j
+        elif x[j] != 0:
+            first, second = times * x[held], times * x[j]
+            for i in range(len(out)):
+                out[i] -= first * G[held, i] + second * G[j, i]
+            held = -1
+    if held >= 0:
+        _subtract(out, times * x[held], G[held])
+
+
 @kernel
-def _worst(gradient: Array, bound: Array, signs: Array, noise: float, limit: int) -> Array:
-    """Return up to ``limit`` inactive columns that break their bound, the worst first."""
+def _drop_ties(state: ActiveSet, noise: float, unused: Array) -> None:
+    """Drop the members whose coefficients are rounding errors, not effects."""
+    members, x, diagonal = state.members, state.x, state.diagonal
+    for position in range(state.size[0] - 1, -1, -1):
+        if abs(x[members[position]]) * diagonal[members[position]] <= noise / 4:
+            _drop(state, position, 0.0, unused)
+
+
+@kernel
+def _worst(state: ActiveSet, forces: Array, allowed: Array, noise: float, afresh: bool) -> Array:
+    """Return some of the outsiders that are pulled, the hardest first; ties keep their order."""
+    limit, signs, spanned = 4 + state.size[0] // 4, state.signs, state.spanned
     columns, excess, count = np.empty(limit + 1, np.intp), np.empty(limit + 1), 0
-    for j in range(len(bound)):
-        over, place = abs(gradient[j]) - bound[j] * (1 + SLACK), count
-        if over > noise and signs[j] == 0:
-            while place and over > excess[place - 1] + noise:  # ties keep their order
+    for j in range(len(forces)):
+        over, place = abs(forces[j]), count
+        if over > allowed[j] and signs[j] == 0 and (afresh or spanned[j] == 0):
+            while place and over > excess[place - 1] * (1 + 1e-9) + noise:
                 columns[place], excess[place] = columns[place - 1], excess[place - 1]
                 place -= 1
             columns[place], excess[place], count = j, over, min(count + 1, limit)
@@ -145,75 +230,105 @@ def _worst(gradient: Array, bound: Array, signs: Array, noise: float, limit: int
 
 
 @kernel
-def _descend(state: ActiveSet, bound: Array, gradient: Array) -> None:
-    """Go to the minimiser on the signed support, dropping what reaches zero on the way."""
-    half = _half_solve(state, gradient - bound * state.signs)
+def _descend(state: ActiveSet, terms: Terms, lam: float, gradient: Array) -> None:
+    """Go to the minimiser on the signed support, dropping what is stopped on the way."""
+    half = np.empty(state.size[0])
+    for i, j in enumerate(state.members[: len(half)]):
+        half[i] = gradient[j] - lam * terms.l1[j] * state.signs[j]
+    forward(state.factor, len(half), half.reshape((1, len(half))))
     while state.size[0]:
         step = backward(state.factor, half[: state.size[0]])
-        length = _advance(state, step, bound, 1.0, half)
+        length = min(_reach(state, terms, lam, step), 1.0)
+        _advance(state, terms, lam, step, length, half)
         if length == 1.0:
             return
-        half *= 1 - length
+        for i in range(len(half)):
+            half[i] *= 1 - length
 
 
-@kernel
-def _half_solve(state: ActiveSet, vector: Array) -> Array:
-    half = vector[state.members[: state.size[0]]]
-    forward(state.factor, len(half), half.reshape((1, len(half))))
-    return half
+@lean_kernel
+def _end(x_sign: float, direction: float, penalty: float, lower: float, upper: float) -> float:
+    """Return where a moving coefficient must stop: at zero if it is penalised, or at a bound."""
+    if penalty > 0 and direction * x_sign < 0:
+        return 0.0
+    return upper if direction > 0 else lower
 
 
-@kernel
-def _advance(state: ActiveSet, step: Array, bound: Array, limit: float, half: Array) -> float:
-    """Move up to ``limit`` steps, until a penalised coefficient reaches zero, and drop it."""
-    reach, beta, signs = np.full(len(step), np.inf), state.beta, state.signs
+@lean_kernel
+def _reach(state: ActiveSet, terms: Terms, lam: float, step: Array) -> float:
+    """Return how many steps the members can take before one must stop."""
+    x, signs, l1, lower, upper, reach = (
+        state.x,
+        state.signs,
+        terms.l1,
+        terms.lower,
+        terms.upper,
+        np.inf,
+    )
     for i, j in enumerate(state.members[: len(step)]):
-        if bound[j] > 0 and step[i] * signs[j] < 0:
-            reach[i] = max(-beta[j] / step[i], 0.0)
-    length = min(limit, reach.min())
-    if length < np.inf:
-        for i in range(len(step) - 1, -1, -1):
-            j = state.members[i]
-            beta[j] += length * step[i]
-            if reach[i] <= length:
-                _drop(state, i, half)
-            elif bound[j] == 0 and beta[j] != 0:
-                signs[j] = np.sign(beta[j])
-    return length
+        if step[i] != 0:
+            end = _end(signs[j], step[i], lam * l1[j], lower[j], upper[j])
+            reach = min(reach, max((end - x[j]) / step[i], 0.0))
+    return reach
 
 
 @kernel
-def _add(state: ActiveSet, new: Array, gradient: Array, floor: float) -> bool:
-    """Add the columns that the support does not span; return whether there were any."""
+def _advance(
+    state: ActiveSet, terms: Terms, lam: float, step: Array, length: float, half: Array
+) -> None:
+    x, signs, l1, lower, upper = state.x, state.signs, terms.l1, terms.lower, terms.upper
+    for i in range(len(step) - 1, -1, -1):
+        j = state.members[i]
+        end = _end(signs[j], step[i], lam * l1[j], lower[j], upper[j])
+        if step[i] != 0 and (end - x[j]) / step[i] <= length * (1 + 1e-15):
+            _drop(state, i, end, half)
+        else:
+            x[j] += length * step[i]
+
+
+@kernel
+def _add(state: ActiveSet, new: Array, forces: Array, floor: float) -> bool:
+    """Add the columns that the members do not span; return whether there were any."""
     before = state.size[0]
     if len(new):
         state.size[0] = append(state.factor, state.gram, state.members, before, new, floor)
     for j in state.members[before : state.size[0]]:
-        state.signs[j] = np.sign(gradient[j])
+        state.signs[j] = np.sign(state.x[j] if state.x[j] != 0 else forces[j])
     return state.size[0] > before
 
 
 @kernel
-def _drop(state: ActiveSet, position: int, half: Array) -> None:
+def _drop(state: ActiveSet, position: int, value: float, half: Array) -> None:
     k, j = state.size[0], state.members[position]
     delete(state.factor, k, position, half)
     for i in range(position, k - 1):
         state.members[i] = state.members[i + 1]
-    state.beta[j] = state.signs[j] = 0.0
+    state.x[j], state.signs[j] = value, 0.0
     state.size[0] -= 1
 
 
 @kernel
-def _swap(state: ActiveSet, new: Array, gradient: Array, bound: Array) -> bool:
-    """Bring in one column that the support spans: the fit stays, and the penalty falls."""
-    if state.size[0] == 0:
+def _swap(state: ActiveSet, terms: Terms, lam: float, j: int, forces: Array) -> bool:
+    """Move a column that the members span, and them against it, until a coefficient must stop.
+
+    The fit stays and the penalty falls. If no stop is near enough for that to be sure, the pull
+    comes from the rounding in which the column differs from their span, and nothing moves.
+    """
+    k, x, direction = state.size[0], state.x, np.sign(forces[j])
+    half = np.empty(k)
+    for i in range(k):
+        half[i] = -direction * state.gram[j, state.members[i]]
+    forward(state.factor, k, half.reshape((1, k)))
+    step = backward(state.factor, half)
+    for i in range(k):
+        step[i] *= abs(step[i]) > 1e-9
+    end = _end(np.sign(x[j]), direction, lam * terms.l1[j], terms.lower[j], terms.upper[j])
+    own = abs(end - x[j])
+    length = min(_reach(state, terms, lam, step), own)
+    if not length * _DEPENDENT * (k + 1) * state.diagonal[j] <= abs(forces[j]):
         return False
-    j = new[0]
-    half = _half_solve(state, state.gram[j])
-    step = backward(state.factor, half) * -np.sign(gradient[j])
-    step *= np.abs(step) > 1e-9
-    length = _advance(state, step, bound, np.inf, half)
-    if length == np.inf or not _add(state, new, gradient, 0.0):
-        return False
-    state.beta[j] = state.signs[j] * length
+    _advance(state, terms, lam, step, length, half)
+    x[j] = end if length == own else x[j] + direction * length
+    if length < own and not _add(state, np.full(1, j), forces, 0.0):
+        state.spanned[j] = 1.0
     return True

@@ -1,206 +1,278 @@
-"""The exact finish for large sparse supports, whose Gram matrix is too costly to factor.
+"""Minimise a penalised quadratic without a factor: for groups, and for supports too large for one.
 
-It minimises the objective of ``active_set`` to the same KKT residual, reading only stored entries:
-a coordinate sweep settles the signs, and conjugate gradients solve on the signed support.
+A coordinate sweep settles which groups are zero, and conjugate gradients then take a Newton step on
+the others. A coefficient that shares its norm with no other is a group of one.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ...compiled import assign, dot, kernel
+from ...compiled import dot, kernel, lean_kernel
 from ...table import Array
-from ...table.columns import Columns
-from ..stopping import Rule, stop_code
-from .active_set import ROUNDING, SLACK
+from .certificate import Terms, pull, rounding, tolerance
+from .hessians import Hessian, amend, read, record, workspace
 
 
-class SparseGram(NamedTuple):
-    """G = (A - 1 shift')' W (A - 1 shift'), for a sparse A and W = diag(root ** 2)."""
+class Support(NamedTuple):
+    """The non-zero groups, with their coefficients side by side."""
 
-    data: Array  # of A, times root
-    rows: Array
-    starts: Array
-    root: Array
-    shift: Array
-    sums: Array  # A' W 1
-    diagonal: Array
-
-
-def suits(part: Columns) -> bool:
-    """Return whether sweeps over the stored entries should beat a Cholesky factor."""
-    return part.sparse and part.p > 500 and part.p**2 > 30 * part.X.nnz
-
-
-def sparse_gram(part: Columns, weights: Array, ones: bool = False) -> SparseGram:
-    """Describe the weighted Gram matrix of Z, with a last column of ones if asked."""
-    A, root = part.export(), np.sqrt(weights)
-    shift = np.append(part.uncentred_means(), [-1.0 * part.center] * ones)
-    A.resize(part.n, len(shift))
-    sums = weights @ A
-    diagonal = weights @ A.power(2) - 2 * shift * sums + weights.sum() * shift**2
-    diagonal = np.maximum(diagonal, 1e-300)
-    rows, starts = A.indices.astype(np.uint32), A.indptr.astype(np.uint64)
-    return SparseGram(A.data * root[A.indices], rows, starts, root, shift, sums, diagonal)
-
-
-@kernel
-def finish_path(
-    G: SparseGram,
-    point: Array,
-    c: Array,
-    penalty: Array,
-    lambdas: Array,
-    guess: Array,
-    y_var: float,
-    rule: Rule,
-) -> tuple[Array, Array, bool]:
-    """Do what ``active_set.finish_path`` does, from the solution ``point`` at a larger lambda."""
-    beta, r2 = np.empty((len(lambdas), len(c))), np.empty(len(lambdas))
-    df = np.empty(len(lambdas), np.intp)
-    for i, lam in enumerate(lambdas):
-        point = head_start(lambdas, beta, guess, i, point)
-        if not minimise(G, point, c, lam * penalty, np.sqrt(y_var), 1.0):
-            return beta[:i], r2[:i], False
-        support = np.flatnonzero(point)
-        fitted = multiply(G, support, point[support], support)
-        assign(beta[i], point)
-        df[i] = len(support)
-        r2[i] = dot(point[support], 2 * c[support] - fitted) / y_var
-        if stop_code(rule, r2[: i + 1], -np.inf, df[: i + 1])[1]:
-            return beta[: i + 1], r2[: i + 1], True
-    return beta, r2, True
-
-
-@kernel
-def head_start(lambdas: Array, exact: Array, guess: Array, i: int, last: Array) -> Array:
-    """Predict solution i: exact ones carry on in a line, and the Fortran supplies the newcomers."""
-    point = last.copy()
-    for j in range(len(point)):
-        if last[j] != 0 and i >= 2:
-            slope = (exact[i - 1, j] - exact[i - 2, j]) / (lambdas[i - 1] - lambdas[i - 2])
-            point[j] += slope * (lambdas[i] - lambdas[i - 1])
-            point[j] *= point[j] * last[j] > 0
-        elif i < len(guess) and (i == 0 or guess[i - 1, j] == 0):
-            point[j] = guess[i, j]
-    return point
-
-
-@kernel
-def multiply(G: SparseGram, support: Array, values: Array, targets: Array) -> Array:
-    """Return ``G[targets, support] @ values``."""
-    fitted, level, total = _fit(G, support, values)
-    data, rows, starts, sums, shift = G.data, G.rows, G.starts, G.sums, G.shift
-    out, rest = np.empty(len(targets)), total - level * dot(G.root, G.root)
-    for i, j in enumerate(targets):
-        product = 0.0
-        for k in range(starts[j], starts[j + 1]):
-            product += data[k] * fitted[rows[k]]
-        out[i] = product - level * sums[j] - shift[j] * rest
-    return out
+    variables: Array
+    lines: Array
+    picks: Array
+    units: Array  # a coefficient over its group's norm
+    bends: Array  # the curvature of that norm's penalty, across the group's direction
+    ridges: Array
+    free: Array  # 1, or 0 for a coefficient that rests on a bound
 
 
 @kernel
 def minimise(
-    G: SparseGram, beta: Array, c: Array, bound: Array, scale: float, leeway: float
+    H: Hessian,
+    terms: Terms,
+    lam: float,
+    point: Array,
+    slope: Array,
+    x: Array,
+    goal: float,
+    budget: int,
 ) -> bool:
-    """Move ``beta`` to the minimiser, within ``leeway`` tolerances; return whether it is met."""
-    everything, effort = np.arange(len(c)), 10
-    for _ in range(300):
-        tolerance = 10 * SLACK * bound + ROUNDING * (scale + dot(np.abs(beta), G.diagonal))
-        tolerance *= leeway
-        before = np.sign(beta)
-        _sweep(G, beta, c, bound, tolerance)
-        support = np.flatnonzero(beta)
-        gradient = c - multiply(G, support, beta[support], everything)
-        pull = gradient - bound * np.sign(beta)
-        gap = np.where(beta != 0, np.abs(pull), np.abs(gradient) - bound)
-        if (gap <= tolerance).all():
+    """Move x to the minimiser of the model that falls by ``slope`` at ``point``.
+
+    Stop within about ``goal`` tolerances and return True, or after ``budget`` products and return
+    False.
+    """
+    m, size, work, effort, stopped = len(x), terms.group, workspace(H), 10, False
+    gradient, forces, allowed, aim = np.empty(m), np.empty(m), np.empty(m), np.empty(size)
+    while budget > 0:
+        moved = False
+        for v in range(m):
+            gradient[v] = x[v] - point[v]
+            moved |= gradient[v] != 0
+        if moved or effort > 10:
+            record(H, work, H.lines, H.picks, 1, gradient)
+            read(H, work, H.lines, H.picks, 1, gradient)
+        for v in range(m):
+            gradient[v] = slope[v] - gradient[v]
+        pull(terms, lam, x, gradient, forces)
+        tolerance(terms, lam, goal, rounding(terms.scale, x, H.diagonal), allowed)
+        worst, failing, entering = 0.0, False, False
+        for v in range(m):
+            worst, failing = max(worst, abs(forces[v])), failing | (abs(forces[v]) > allowed[v])
+            entering |= (x[v] == 0) & (abs(forces[v]) > allowed[v] / 2)
+        if not failing:
             return True
-        # While signs still change, a rough direction is enough.
-        changing = (np.sign(beta) != before).any()
-        goal = tolerance[support] / 2 + changing * 0.05 * gap.max()
-        effort = effort + 5 if changing else 4 * effort + 100
-        step = _solve(G, support, pull[support], goal, min(effort, 5000))
-        _advance(G, beta, support, step, pull[support], bound[support])
+        changed, swept = False, entering or stopped or size > 1
+        if swept:
+            changed = _sweep(H, terms, lam, work, slope, x, forces, allowed, aim)
+        S = _support(H, terms, lam, x)
+        downhill = gradient[S.variables]
+        if swept:
+            read(H, work, S.lines, S.picks, size, downhill)
+            downhill = slope[S.variables] - downhill
+        # While the support changes, or a group turns, a rough direction is enough.
+        effort = effort + 5 if changed else 4 * effort + 100
+        rough = worst * (0.03 if changed else 1e-3 * (size > 1))
+        damping = 0.1 * min(worst / terms.scale, 1.0)
+        goals = allowed[S.variables] / 2 + rough
+        used, stopped = _newton_step(
+            H, terms, lam, work, S, downhill, x, goals, damping, min(effort, budget)
+        )
+        budget -= 3 + used
+        if goal > 1 and not (swept or stopped):
+            return True
     return False
 
 
-@kernel
-def _fit(G: SparseGram, support: Array, values: Array) -> tuple[Array, float, float]:
-    """Return root * (A b), shift'b and sums'b."""
-    fitted, level, total = np.zeros(len(G.root)), 0.0, 0.0
-    data, rows, starts, sums, shift = G.data, G.rows, G.starts, G.sums, G.shift
-    for i, j in enumerate(support):
-        value = values[i]
-        for k in range(starts[j], starts[j + 1]):
-            fitted[rows[k]] += value * data[k]
-        level += value * shift[j]
-        total += value * sums[j]
-    return fitted, level, total
+@lean_kernel
+def _sweep(
+    H: Hessian,
+    terms: Terms,
+    lam: float,
+    work: Array,
+    slope: Array,
+    x: Array,
+    forces: Array,
+    allowed: Array,
+    aim: Array,
+) -> bool:
+    """Lower the objective over each group that is active or pulled; return if any changed sides."""
+    size, changed = terms.group, False
+    count = len(x) // size
+    # A row's curvature across coupled predictors is at most twice its largest diagonal entry.
+    coupled = size > 1 and (len(H.coupling) > 0 or len(work) == 2)
+    for g in range(count):
+        active, pulled, curve = False, False, 0.0
+        for v in range(g, len(x), count):
+            active, pulled = active or x[v] != 0, pulled or forces[v] != 0
+            curve = max(curve, H.diagonal[v] * (1 + coupled))
+        if not (active or pulled):
+            continue
+        for k in range(size):
+            v = g + k * count
+            read(H, work, H.lines[v : v + 1], H.picks[v : v + 1], 1, aim[k : k + 1])
+            force = slope[v] - aim[k] + curve * x[v]
+            aim[k] = 0.0 if (terms.upper[v] if force > 0 else terms.lower[v]) == 0 else force
+        tie = allowed[g] * (0.01 if active else 0.5)
+        share = _shrinkage(terms, lam, g, aim, curve + lam * terms.l2[g], tie)
+        changed |= active != (share > 0) or (size == 1 and aim[0] * x[g] < 0 < terms.l1[g])
+        for k in range(size):
+            v = g + k * count
+            new = min(max(share * aim[k], terms.lower[v]), terms.upper[v])
+            if new != x[v]:
+                amend(H, work, v, new - x[v])
+                x[v] = new
+    return changed
+
+
+@lean_kernel
+def _shrinkage(terms: Terms, lam: float, g: int, aim: Array, curve: float, tie: float) -> float:
+    """Return the t for which t * aim, cut to the bounds, minimises one group's own problem."""
+    bound, lower, upper, total = lam * terms.l1[g], terms.lower[g], terms.upper[g], 0.0
+    for force in aim:
+        total += force**2
+    if np.sqrt(total) - bound <= tie:
+        return 0.0
+    low, high, cut = 0.0, (1 - bound / np.sqrt(total)) / curve, False
+    for force in aim:
+        cut |= not lower <= high * force <= upper
+    for _ in range(60 if cut and len(aim) > 1 else 0):
+        middle, total = (low + high) / 2, 0.0
+        for force in aim:
+            total += min(max(middle * force, lower), upper) ** 2
+        if middle * (curve + bound / np.sqrt(total)) > 1:
+            high = middle
+        else:
+            low = middle
+    return high
 
 
 @kernel
-def _sweep(G: SparseGram, beta: Array, c: Array, bound: Array, tolerance: Array) -> None:
-    """Minimise over each coordinate in turn; one that is tied with its bound goes to zero."""
-    support, mass = np.flatnonzero(beta), dot(G.root, G.root)
-    fitted, level, total = _fit(G, support, beta[support])
-    data, rows, starts, shift, sums, diagonal = (
-        G.data,
-        G.rows,
-        G.starts,
-        G.shift,
-        G.sums,
-        G.diagonal,
-    )
-    for j in range(len(c)):
-        free = c[j] + beta[j] * diagonal[j] + level * sums[j] + shift[j] * (total - level * mass)
-        for k in range(starts[j], starts[j + 1]):
-            free -= data[k] * fitted[rows[k]]
-        excess = abs(free) - bound[j]
-        floor = tolerance[j] * (0.5 if beta[j] == 0 else 0.01)
-        new = np.sign(free) * excess / diagonal[j] if excess > floor else 0.0
-        change = new - beta[j]
-        if change != 0:
-            for k in range(starts[j], starts[j + 1]):
-                fitted[rows[k]] += change * data[k]
-            beta[j], level, total = new, level + change * shift[j], total + change * sums[j]
+def _newton_step(
+    H: Hessian,
+    terms: Terms,
+    lam: float,
+    work: Array,
+    S: Support,
+    gradient: Array,
+    x: Array,
+    goals: Array,
+    damping: float,
+    limit: int,
+) -> tuple[int, bool]:
+    """Take a damped Newton step on the support; return the products used, and if it was cut short.
 
+    The damping vanishes with the pull. It keeps the step finite where the columns are dependent.
+    """
+    m, size = len(S.variables), terms.group
+    residual, step = np.empty(m), np.zeros(m)
+    direction, image, scaled, diagonal = np.zeros(m), np.empty(m), np.empty(m), np.empty(m)
+    for i, v in enumerate(S.variables):
+        gradient[i] -= S.ridges[i] * x[v]
+        residual[i] = S.free[i] * (gradient[i] - lam * terms.l1[v] * S.units[i])
+        diagonal[i] = H.diagonal[v] * damping + S.ridges[i]
+    inverse, along = _preconditioner(H, S, diagonal, size)
 
-@kernel
-def _solve(G: SparseGram, support: Array, pull: Array, goal: Array, limit: int) -> Array:
-    """Solve ``G[support, support] step = pull`` by conjugate gradients, to within ``goal``."""
-    step, residual, inverse = np.zeros(len(pull)), pull.copy(), 1 / G.diagonal[support]
-    direction = residual * inverse
-    size = dot(residual, direction)
-    for _ in range(limit):
-        image = multiply(G, support, direction, support)
-        curvature = dot(direction, image)
-        if not curvature > 1e-12 * size:
+    free, bends, units, unbend = S.free, S.bends, S.units, -S.bends
+    used, previous = 0, np.inf
+    while used < limit:
+        pending = 0
+        for i in range(m):
+            scaled[i] = inverse[i] * residual[i]
+            pending += abs(residual[i]) > goals[i]
+        if not pending:
             break
-        length, previous, size, worst = size / curvature, size, 0.0, 0
-        for i in range(len(step)):
-            step[i] += length * direction[i]
-            residual[i] -= length * image[i]
-            size += residual[i] ** 2 * inverse[i]
-            worst += abs(residual[i]) > goal[i]
-        if not worst:
+        _add_radial(units, size, along, residual, scaled)
+        norm = dot(residual, scaled)
+        for i in range(m):
+            direction[i] = free[i] * scaled[i] + norm / previous * direction[i]
+        record(H, work, S.lines, S.picks, size, direction)
+        read(H, work, S.lines, S.picks, size, image)
+        for i in range(m):
+            image[i] += (diagonal[i] + bends[i]) * direction[i]
+        _add_radial(units, size, unbend, direction, image)
+        curvature, previous, used = dot(direction, image), norm, used + 1
+        if not curvature > 1e-15 * norm:
             break
-        for i in range(len(step)):
-            direction[i] = residual[i] * inverse[i] + size / previous * direction[i]
-    return step
+        for i in range(m):
+            step[i] += norm / curvature * direction[i]
+            residual[i] -= norm / curvature * image[i] * free[i]
+
+    for halvings in range(40):  # take the longest halving of the step that lowers the objective
+        rise, cut = _project(terms, lam, S, x, step, direction), halvings > 0
+        for i in range(m):
+            cut |= direction[i] != step[i]
+        if cut or size > 1:  # otherwise the objective is the quadratic that has just been lowered
+            record(H, work, S.lines, S.picks, size, direction)
+            read(H, work, S.lines, S.picks, size, image)
+            for i in range(m):
+                rise += direction[i] * ((image[i] + S.ridges[i] * direction[i]) / 2 - gradient[i])
+                step[i] /= 2
+            used += 1
+            if rise > 0:
+                continue
+        for i, v in enumerate(S.variables):
+            x[v] = min(max(x[v] + direction[i], terms.lower[v]), terms.upper[v])
+        break
+    return used, cut
 
 
 @kernel
-def _advance(
-    G: SparseGram, beta: Array, support: Array, step: Array, pull: Array, bound: Array
-) -> None:
-    """Take the longest halving of the step that lowers the objective, with signs held at zero."""
-    old = beta[support]
-    for _ in range(40):
-        move = np.where((bound > 0) & ((old + step) * old < 0), -old, step)
-        if dot(move, multiply(G, support, move, support)) <= 2 * dot(move, pull):
-            for i, j in enumerate(support):
-                beta[j] += move[i]
-            return
-        step = step / 2
+def _support(H: Hessian, terms: Terms, lam: float, x: Array) -> Support:
+    size, m = terms.group, 0
+    count, variables, values = len(x) // size, np.empty(len(x), np.intp), np.empty((4, len(x)))
+    for g in range(count):
+        total = 0.0
+        for v in range(g, len(x), count):
+            total += x[v] ** 2
+        for v in range(g, len(x) if total > 0 else 0, count):
+            variables[m], values[0, m] = v, x[v] / np.sqrt(total)
+            values[1, m] = lam * terms.l1[g] / np.sqrt(total) if size > 1 else 0.0
+            values[2, m], values[3, m] = lam * terms.l2[g], terms.lower[v] < x[v] < terms.upper[v]
+            m += 1
+    used = variables[:m]
+    places = H.lines[used], H.picks[used]
+    return Support(used, *places, values[0, :m], values[1, :m], values[2, :m], values[3, :m])
+
+
+@kernel
+def _preconditioner(H: Hessian, S: Support, diagonal: Array, size: int) -> tuple[Array, Array]:
+    """Invert each group's own curvature: ``inverse`` across it, and ``along`` more in its direction."""
+    inverse, along = np.empty(len(diagonal)), np.empty(len(diagonal))
+    for first in range(0, len(diagonal), size):
+        own = 0.0
+        for i in range(first, first + size):
+            own += (H.diagonal[S.variables[i]] + diagonal[i]) / size
+        for i in range(first, first + size):
+            inverse[i] = 1 / (own + S.bends[i])
+            along[i] = 1 / own - inverse[i]
+    return inverse, along
+
+
+@lean_kernel
+def _add_radial(units: Array, size: int, factors: Array, vector: Array, out: Array) -> None:
+    """Add a multiple of the vector's part along each group's direction."""
+    for first in range(0, len(vector) if size > 1 else 0, size):
+        length = 0.0
+        for i in range(first, first + size):
+            length += units[i] * vector[i]
+        for i in range(first, first + size):
+            out[i] += factors[i] * length * units[i]
+
+
+@lean_kernel
+def _project(terms: Terms, lam: float, S: Support, x: Array, step: Array, move: Array) -> float:
+    """Stop a step at the bounds, and at zero for a group that passes it; return the penalty's rise."""
+    rise = 0.0
+    for first in range(0, len(step), terms.group):
+        bound, ahead, old, growth = lam * terms.l1[S.variables[first]], 0.0, 0.0, 0.0
+        for i in range(first, first + terms.group):
+            ahead += S.units[i] * (x[S.variables[i]] + step[i])
+        for i in range(first, first + terms.group):
+            v = S.variables[i]
+            move[i] = min(max(step[i], terms.lower[v] - x[v]), terms.upper[v] - x[v])
+            if bound > 0 and ahead < 0:
+                move[i] = -x[v]
+            old, growth = old + x[v] ** 2, growth + move[i] * (2 * x[v] + move[i])
+        rise += bound * growth / (np.sqrt(max(old + growth, 0.0)) + np.sqrt(old))
+    return rise

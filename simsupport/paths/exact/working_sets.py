@@ -1,93 +1,148 @@
-"""Working sets: solve on the few columns that may matter, and check the KKT conditions on all."""
+"""Working sets: solve on the few columns that may matter, and certify the result on all."""
 
 import numpy as np
 
 from ...table import Array
-from ...table.columns import Columns
 from ...table.copies import first_copy
-from ..problem import Fits, Problem
-from ..stopping import NEVER, Rule
-from . import conjugate
-from .active_set import ROUNDING, SLACK
+from ..fits import Fits
+from ..problem import Problem
+from .certificate import NOTHING, pull, residuals
+from .newton import Newton
+from .steps import works_by_rows
 
 _STRETCH = 0.55  # smallest ratio of a block's last lambda to the one before the block
-_SCORES = 2**23  # most numbers that checking one block may hold
-_MARGIN = 40  # columns that every working set takes beyond those predicted to enter
+_QUICK = 10  # Newton steps, within which a block leaves room for a longer one
+_NUMBERS = 2**23  # most that one block may hold for its rows, or for all the columns
+_MARGIN = 40  # coefficients that every working set takes beyond those predicted to enter
 
 
-class Screen:
-    """Chooses the columns for the next block of lambdas, and checks the choice afterwards.
+class WorkingSets:
+    """Chooses the coefficients for the next block of lambdas, and checks the choice afterwards.
 
-    A column's score is its correlation with the residuals over its penalty factor: it is active
-    where the score reaches lambda. Scores are linear between knots, so they are extrapolated.
+    A coefficient enters where its gradient reaches its penalty. Gradients are nearly linear in
+    lambda, so they are extrapolated. Masks have a row for each predictor, or one for groups.
     """
 
-    def __init__(self, problem: Problem, lowest: float, rule: Rule) -> None:
-        columns = problem.columns
-        self.problem = problem
-        self.free = np.flatnonzero(columns.usable & ~problem.penalised)
-        self.inverse = problem.penalised / np.where(problem.penalised, problem.penalty, 1)
-        self.lam, self.score = problem.lambda_max, problem.null[1] * self.inverse
-        self.slope = self.urgency = np.zeros(columns.p)
-        self.retry = self.free[:0]
-        self.part: Columns | None = None
-        likely = int((np.abs(self.score) > lowest).sum())
-        likely = likely if rule is NEVER else min(likely, 4 * rule.max_df)
-        share, margin = problem.widest
-        self.whole = columns.p <= min(share * columns.n + margin, 3 * likely + 100)
-        # Later copies of a column stay out: a working set might part them from the first, and
-        # conjugate gradients would share the effect among them.
-        if not self.whole or conjugate.suits(columns):
-            self.first, penalty = first_copy(columns), problem.penalty
-            self.spare = (self.first < columns.index) & (
-                penalty > penalty[self.first] * (1 - 1e-12)
-            )
-            self.whole &= not self.spare.any()
+    def __init__(self, problem: Problem, lowest: float, max_df: int) -> None:
+        columns, family, terms = problem.columns, problem.family, problem.terms
+        self.problem, self.stretch = problem, _STRETCH
+        self.solver: Newton | None = None
+        self.lam, self.gradient = problem.lambda_max, problem.null[1]
+        self.slope = np.zeros(self.gradient.shape)
+        self.lassoed = problem.usable & (terms.l1 > 0)
+        self.inverse = self.lassoed / np.where(self.lassoed, terms.l1, 1)
+        scores = self._scores(self.gradient)
+        self.urgency, self.retry = np.zeros(scores.shape), np.zeros(scores.shape, dtype=bool)
+        self.spare = np.zeros(columns.p, dtype=bool)
 
-    def choose(self, last: Fits, lambdas: Array) -> tuple[Columns, Array]:
-        """Return a working set, and the leading lambdas to solve on it."""
-        columns = self.problem.columns
+        likely = min(int((scores > lowest).sum()), 4 * max_df * len(scores))
+        roomy = columns.n + 400 if family.quadratic else 0.2 * columns.n + 100
+        self.whole = scores.size <= min(roomy, 3 * likely + 100) or not self.lassoed.any()
+        # Later copies of a column stay out: a working set might part them from the first, and
+        # conjugate gradients would share the effect among them. A ridge does share it.
+        iterative = terms.group > 1 or works_by_rows(family, terms, columns, self.gradient.size)
+        if (iterative or not self.whole) and problem.net.l1_ratio == 1:
+            self.first, l1 = first_copy(columns), np.where(problem.usable, terms.l1, np.inf)
+            self.spare = (self.first < columns.index) & (l1 > l1[self.first] * (1 - 1e-12))
+            self.whole &= not self.spare.any()
+        if not self.whole:
+            self.terms = terms.take(np.tile(columns.index, family.width))
+
+    def choose(self, last: Fits, lambdas: Array, guess: Fits | None) -> tuple[Newton, int]:
+        """Return the solver of a working set, and how many of the lambdas to give it."""
+        problem, columns, width = self.problem, self.problem.columns, self.problem.family.width
         if self.whole:
-            self.part = self.part or columns.subset(np.flatnonzero(columns.usable))
-            return self.part, lambdas
-        longest = max(min(_SCORES // max(columns.n, columns.p), 200), 1)
-        block = lambdas[: max((lambdas[:longest] >= _STRETCH * last.lambdas[0]).sum(), 1)]
-        predicted = np.abs(self.score + self.slope * (block[-1] - self.lam))
-        urgency = np.maximum(predicted / self._floored(block[-1:]), self.urgency)
-        keep = np.unique(np.concatenate([last.columns[last.beta[0] != 0], self.free, self.retry]))
-        urgency[keep] = urgency[self.spare] = 0
-        entering = min(1.5 * np.count_nonzero(urgency > 1), len(keep) + _MARGIN)
-        count = min(int(entering) + len(keep) // 3 + _MARGIN, int((urgency > 0).sum()))
-        top = np.argpartition(-urgency, count - 1)[:count]
-        self.part = columns.subset(np.union1d(keep, top), self.part)
-        return self.part, block
+            self.solver = self.solver or problem.newton(
+                columns, problem.usable[None].repeat(width, axis=0)
+            )
+            return self.solver, self._whole_block(self.solver, last, lambdas)
+        count = self._block(last, lambdas, _STRETCH)
+
+        keep = self.retry | (problem.usable & ~self.lassoed)
+        for fits in (
+            [last.rows(slice(-1, None))]
+            if guess is None
+            else [last.rows(slice(-1, None)), guess.rows(slice(count))]
+        ):
+            keep[:, fits.columns] |= (
+                problem.net.size(fits.beta).any(axis=0) & ~self.spare[fits.columns]
+            )
+        end, kept = lambdas[count - 1], np.count_nonzero(keep)
+        predicted = self._scores(self.gradient + self.slope * (end - self.lam))
+        urgency = np.maximum(predicted / self._floored(end), self.urgency)
+        urgency[keep | self.spare] = 0
+        entering = min(1.5 * np.count_nonzero(urgency > 1), kept + _MARGIN)
+        more = int(entering) + kept // 3 + _MARGIN
+        if self.solver and self.solver.by_rows:  # without a Hessian, idle columns cost little
+            more *= 2
+        more = min(more, int(np.count_nonzero(urgency)))
+        keep.flat[np.argpartition(-urgency.ravel(), more - 1)[:more]] = True
+        keep[:, last.columns] |= problem.net.size(last.beta[-1]) > 0
+        index = np.flatnonzero(keep.any(axis=0))
+        part = columns.subset(index, self.solver and self.solver.part)
+        self.solver = problem.newton(part, np.broadcast_to(keep[:, index], (width, len(index))))
+        return self.solver, count
 
     def confirm(self, fits: Fits) -> Fits:
         """Return the leading solutions that meet the KKT conditions on every column."""
-        if self.whole or self.part is None:
+        if self.whole or self.solver is None:
             return fits
-        lambdas, scores = fits.lambdas, self.problem.gradients(self.part, fits)
-        scores *= self.inverse
+        lambdas, gradients = fits.lambdas, self.problem.gradients(self.solver.part, fits)
         if len(lambdas) > 3:
-            self.lam, self.score = lambdas[-4], scores[-4]
+            self.lam, self.gradient = lambdas[-4], gradients[-4]
         if self.lam != lambdas[-1]:
-            self.slope = (scores[-1] - self.score) / (lambdas[-1] - self.lam)
-        self.lam, self.score = lambdas[-1], scores[-1].copy()
+            self.slope = (gradients[-1] - self.gradient) / (lambdas[-1] - self.lam)
+        self.lam, self.gradient = lambdas[-1], gradients[-1].copy()
 
-        noise = ROUNDING * (np.sqrt(self.problem.y_var) + np.abs(fits.beta).sum(axis=1).max())
-        np.abs(scores, out=scores)
-        excess = scores - noise * self.inverse
-        excess[:, fits.columns] = 0
-        excess[:, self.spare] *= 1 - 40 * SLACK  # a copy inherits the residual of the first
-        broken = excess.max(axis=1) > lambdas * (1 + SLACK)
+        gradients[..., fits.columns] *= ~self.solver.mask
+        gradients[..., np.flatnonzero(self.spare)] *= (
+            1 - 2e-9
+        )  # a copy inherits the residual of the first
+        flat = np.ascontiguousarray(gradients).reshape(len(lambdas), -1)
+        zero = np.zeros((1, flat.shape[1]))
+        broken = residuals(self.terms, lambdas, zero, flat, self.solver.noise, NOTHING) > 1
         good = int(broken.argmax()) if broken.any() else len(broken)
-        if good < len(broken):  # a near copy can break its bound although the first is solved
-            self.spare &= (excess[good] <= lambdas[good] * (1 + SLACK)) | (
-                excess[good, self.first] > 0
-            )
-        self.urgency = (scores[good:] / self._floored(lambdas[good:, None])).max(axis=0, initial=0)
-        self.retry = self.free[:0] if good else np.append(fits.columns, excess[0].argmax())
+        self.urgency[:] = self.retry[:] = 0
+        if good < len(broken):
+            pulled = np.empty(gradients.shape[1:])
+            pull(self.terms, lambdas[good], zero[0], flat[good], pulled.ravel())
+            pulled = np.abs(pulled)
+            self.urgency = (
+                self._scores(gradients[good:]) / self._floored(lambdas[good:, None, None])
+            ).max(axis=0)
+            if self.spare.any():  # a near copy can be pulled although the first is solved
+                worst = pulled.max(axis=0)
+                self.spare &= (worst <= self.solver.noise[good]) | (worst[self.first] > 0)
+            if not good:  # the next set must be larger
+                self.retry[:, fits.columns] = self.solver.mask[: len(self.retry)]
+                self.retry.flat[(self.problem.net.size(pulled) * ~self.spare).argmax()] = True
         return fits.rows(slice(good))
+
+    def _block(self, last: Fits, lambdas: Array, stretch: float) -> int:
+        columns, width = self.problem.columns, self.problem.family.width
+        longest = max(min(_NUMBERS // (width * max(columns.n, columns.p)), 200), 1)
+        return max(int(np.count_nonzero(lambdas[:longest] >= stretch * last.lambdas[-1])), 1)
+
+    def _whole_block(self, solver: Newton, last: Fits, lambdas: Array) -> int:
+        """Size a block when no working set can fail: as long as is not wasted past the path's end."""
+        problem, columns = self.problem, self.problem.columns
+        plain = problem.net.l1_ratio == 1 and not (problem.net.grouped or solver.by_rows)
+        if problem.family.quadratic and plain:
+            return max(2**21 // columns.p**2, 10) if problem.continuous else 10
+        if solver.steps and not columns.sparse:  # longer blocks make better use of dense products
+            self.stretch = (
+                max(self.stretch**2, 0.01)
+                if solver.steps <= _QUICK
+                else min(self.stretch**0.5, _STRETCH)
+            )
+        return self._block(last, lambdas, self.stretch)
+
+    def _scores(self, gradient: Array) -> Array:
+        """Return the lambda below which this gradient would pull each coefficient from zero."""
+        net = self.problem.net
+        if net.bounded:
+            gradient = gradient * (np.where(gradient > 0, net.upper, net.lower) != 0)
+        return net.size(gradient) * self.inverse
 
     def _floored(self, lambdas: Array) -> Array:
         return np.maximum(lambdas, 1e-12 * self.problem.lambda_max)

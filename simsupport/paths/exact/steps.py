@@ -1,0 +1,145 @@
+"""The two ways to take a Newton step: minimise the penalty plus a quadratic model of the loss.
+
+Each is built at one point, and then serves blocks of lambdas, with a point and a gradient for each.
+A block's first call has no residuals: its points are mere guesses, so each lambda starts from the
+answer at the one before.
+"""
+
+import numpy as np
+
+from ...table import Array
+from ...table.columns import Columns
+from ..families.base import Family
+from . import active_set, conjugate, hessians
+from .certificate import NOTHING, Terms
+from .guesses import carry_on
+from .losses import GramLoss, RowLoss
+
+_FACTORS = 2**23  # most numbers in the factors that the lambdas of a block keep to themselves
+
+
+def works_by_rows(family: Family, terms: Terms, part: Columns, variables: int) -> bool:
+    """Return whether products with the rows should beat a stored Hessian of these variables.
+
+    The limits are where the two broke even; a sparse entry costs about three dense ones.
+    """
+    per_column = 3 * part.X.nnz / max(part.p, 1) if part.sparse else part.n
+    if terms.group > 1:
+        return part.p > 2 * per_column if family.quadratic else variables > 3 * per_column
+    if variables > max(3 * part.n * family.width, 500) and terms.l2.any():
+        return True
+    large = variables > 500 and variables * family.width > 10 * per_column
+    return large and part.sparse and family.has_origin  # Cox's curvature is not a sum over rows
+
+
+class FactorStep:
+    """Steps by a Cholesky factor, whatever the conditioning. The ridge is taken at ``lam``."""
+
+    def __init__(
+        self, loss: GramLoss | RowLoss, terms: Terms, point: Array, lam: float, count: int
+    ) -> None:
+        variables = np.flatnonzero(terms.lower < terms.upper)
+        self.variables = variables if len(variables) < len(point) else None
+        self.ridge, self.ridged = terms.l2, bool(terms.l2.any())
+        self.exact = loss.family.quadratic and not self.ridged
+        self.terms = terms if self.variables is None else terms.take(variables)
+        hessian = loss.hessian(point, variables)
+        if self.ridged:
+            self.terms = self.terms._replace(l2=np.zeros(len(variables)))
+            hessian = hessian + np.diag(lam * self.ridge[variables])
+        self.slots = 1 if self.exact else min(count, 1 + _FACTORS // hessian.size)
+        self.states = active_set.start(hessian, point[variables], self.terms, self.slots)
+        self.diagonal = self._spread(self.states.diagonal[None], len(point))[0]
+        self.c = (
+            loss.correlation[None, variables] if self.exact and isinstance(loss, GramLoss) else None
+        )
+        self.spanned, self.gradients = NOTHING, None
+
+    def __call__(
+        self,
+        lambdas: Array,
+        places: Array,
+        points: Array,
+        gradients: Array,
+        residuals: Array | None,
+        max_size: int,
+    ) -> Array:
+        """Return the model's minimisers, as far as they are found; ``places`` are shares of the block."""
+        width = points.shape[1]
+        if self.ridged:
+            gradients = gradients - np.outer(lambdas, self.ridge) * points
+        if self.variables is not None:
+            points, gradients = points.take(self.variables, 1), gradients.take(self.variables, 1)
+        c = NOTHING
+        if self.c is not None:
+            c = self.c.repeat(len(points), axis=0)
+        elif residuals is None:
+            c = gradients + points @ self.states.gram
+        slots = (places * self.slots).astype(np.intp)
+        solutions, slopes, spanned = active_set.minimise_each(
+            self.states, self.terms, lambdas, slots, points, gradients, c, max_size
+        )
+        self.spanned = self._spread(spanned, width)
+        self.gradients = self._spread(slopes, width) if self.exact else None
+        return self._spread(solutions, width)
+
+    def _spread(self, values: Array, width: int) -> Array:
+        if self.variables is None:
+            return values
+        whole = np.zeros((len(values), width))
+        whole[:, self.variables] = values
+        return whole
+
+
+class IterativeStep:
+    """Steps by conjugate gradients. From the rows, each lambda has its own point's curvature."""
+
+    spanned, gradients, ridged = NOTHING, None, False
+
+    def __init__(self, loss: GramLoss | RowLoss, terms: Terms, point: Array, by_rows: bool) -> None:
+        self.terms, self.exact = terms, loss.family.quadratic
+        # Groups have no factor to fall back on.
+        self.budget = 1_000_000 if terms.group > 1 else 2000 + 2 * len(point)
+        self.rows = loss if by_rows and isinstance(loss, RowLoss) else None
+        if self.rows is None:
+            self.hessian = hessians.from_matrix(
+                loss.hessian(point, np.arange(len(point))), len(point)
+            )
+        else:
+            self.hessian, Z = hessians.from_rows(self.rows.Z, loss.family.width), self.rows.columns
+            self.squares = Z._replace(dense=Z.dense**2, data=Z.data**2)
+            self._weigh(self.rows, self.rows.link(point[None])[0])
+
+    @property
+    def diagonal(self) -> Array:
+        """The Hessian's diagonal."""
+        return self.hessian.diagonal
+
+    def __call__(
+        self,
+        lambdas: Array,
+        places: Array,
+        points: Array,
+        gradients: Array,
+        residuals: Array | None,
+        max_size: int,
+    ) -> Array:
+        """Return the model's minimisers, as far as they are found."""
+        targets, terms = points.copy(), self.terms
+        links = self.rows.link(points) if self.rows and not self.exact else None
+        for i, lam in enumerate(lambdas):
+            if self.rows and links is not None:
+                self._weigh(self.rows, links[i])
+            if residuals is None and i:
+                targets[i] = carry_on(lambdas[:i], targets[:i], lambdas[i : i + 1], terms)[0]
+            # Far from the solution, a rough step is as good as an exact one.
+            goal = 0.5 if self.exact else 1e7 if residuals is None else max(residuals[i] / 100, 0.5)
+            model = self.hessian, terms, lam, points[i], gradients[i]
+            if not conjugate.minimise(*model, targets[i], goal, self.budget):
+                return targets[:i]
+            if np.count_nonzero(targets[i]) > max_size:
+                return targets[: i + 1]
+        return targets
+
+    def _weigh(self, loss: RowLoss, link: Array) -> None:
+        self.hessian = hessians.weigh(self.hessian, self.squares, *loss.family.curvature(link))

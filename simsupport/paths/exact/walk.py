@@ -1,0 +1,66 @@
+"""The one walk down a grid of lambdas, a certified block at a time."""
+
+import numpy as np
+
+from ...table import Array
+from ..fits import Fits
+from ..grid import ENDED, Grid
+from ..problem import Problem
+from .working_sets import WorkingSets
+
+_WIDEST_STEP = 0.7  # smallest ratio of one solved lambda to the one before
+
+
+def walk(problem: Problem, grid: Array | Grid, guess: Fits | None = None) -> tuple[Fits, str]:
+    """Solve exactly on a decreasing grid, and say why the path ended.
+
+    ``guess`` holds the Fortran's solutions on the same grid, from which each lambda then starts.
+    """
+    rule = grid if isinstance(grid, Grid) else None
+    wanted = grid.lambdas(problem.lambda_max) if isinstance(grid, Grid) else grid
+    route, stops = _route(problem, wanted, len(guess.lambdas) if guess else 0)
+    if guess is not None:  # a row for each lambda of the route, as far as there are any
+        guess = guess.rows(
+            np.searchsorted(stops, np.arange(1, stops[: len(guess.lambdas)].max(initial=0) + 1))
+        )
+    recent, end = problem.null[0], None
+    parts, dev_ratio, df = [problem.refine(recent)], recent.dev_ratio, recent.df
+    max_df = rule.max_df if rule else problem.columns.p
+    sets = WorkingSets(problem, wanted[-1], max_df) if len(route) else None
+    while sets and not end and (done := len(df) - 1) < len(route):
+        ahead = guess.rows(slice(done, None)) if guess and len(guess.lambdas) > done else None
+        solver, count = sets.choose(recent, route[done:], ahead)
+        block = route[done : done + count]
+        fits = sets.confirm(solver.solve(block, recent, ahead and ahead.rows(slice(count)), max_df))
+        if len(fits.lambdas):
+            recent = fits.rows(slice(-3, None))
+            parts.append(fits := problem.refine(fits))
+            dev_ratio, df = (
+                np.concatenate([dev_ratio, fits.dev_ratio]),
+                np.concatenate([df, fits.df]),
+            )
+            reached = stops[stops < len(df)]
+            end = rule and rule.stop(problem, dev_ratio[reached], df[reached])
+    length, reason = end or (len(wanted), ENDED)
+    return Fits.join(parts, stops[:length])._replace(lambdas=wanted[:length]), reason
+
+
+def _route(problem: Problem, wanted: Array, guessed: int) -> tuple[Array, Array]:
+    """Return the lambdas to solve, and where among them each wanted one is, counting from 1.
+
+    Place 0 is the null fit. The lambdas are distinct, and past the ``guessed`` ones any wide gap is
+    filled, since each starts from the one before.
+    """
+    top, net = problem.lambda_max, problem.net
+    first_entry = top if net.l1_ratio >= net.LEAST_RATIO else np.inf
+    route = wanted[(wanted < first_entry) & (top > 0)]
+    before = np.concatenate([[top], route])[:-1]
+    if ((route < _WIDEST_STEP * before) | (route == before)).any():
+        points, steps = np.unique(route), top * _WIDEST_STEP ** np.arange(1, 40)
+        steps = steps[(steps > points[0]) & (steps < (wanted[guessed - 1] if guessed else top))]
+        known = np.append(points, max(top, points[-1]))
+        above = np.searchsorted(known, steps)
+        route = np.union1d(points, steps[known[above - 1] < _WIDEST_STEP * known[above]])[
+            ::-1
+        ].copy()
+    return route, np.searchsorted(-route, -wanted, side="right")

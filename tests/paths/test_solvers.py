@@ -1,0 +1,169 @@
+"""Which solver runs, how the Fortran is found, and the designs that strain either."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.optimize import nnls
+from sklearn.linear_model import lars_path
+
+import simsupport as ss
+from simsupport.paths.exact import conjugate
+from simsupport.paths.exact.homotopy import stretches
+from simsupport.paths.exact.newton import Newton
+from simsupport.paths.glmnet import fortran
+from simsupport.table.columns import Columns
+from tests.paths.optimality import FAMILIES, kkt, outcome, problem, stacked
+
+kinds = pytest.mark.parametrize("kind", FAMILIES)
+both = pytest.mark.parametrize("solver", ["active-set", "glmnet"])
+
+
+@pytest.fixture
+def fortran_runs(monkeypatch):
+    """What the Fortran wrote in each call, as (lambdas, K, p) coefficients."""
+    runs, call = [], fortran.call
+
+    def spy(routine, out, may_stall):
+        call(routine, out, may_stall)
+        beta = np.zeros(out["ca"][: out["lmu"][0]].shape)
+        for row, count, compressed in zip(beta, out["nin"], out["ca"], strict=False):
+            row[:, out["ia"][:count] - 1] = compressed[:, :count]
+        runs.append(beta)
+
+    monkeypatch.setattr(fortran, "call", spy)
+    return runs
+
+
+@kinds
+def test_the_fortrans_output_is_returned_or_finished_and_otherwise_it_does_not_run(kind, fortran_runs, monkeypatch):
+    X, y = problem(80, 6)
+    X, y = X / X.std(axis=0), outcome(y, kind)
+    walked = ss.lasso_path(X, y, **FAMILIES[kind])
+    assert (walked.solver, fortran_runs) == ("active-set", [])
+
+    plain = ss.lasso_path(X, y, thresh=1e-7, **FAMILIES[kind])
+    assert_allclose(stacked(plain).transpose(2, 0, 1), fortran_runs[0], atol=1e-12)
+
+    starts, iterate = [], Newton._iterate
+
+    def spy(self, lambdas, points, *rest):
+        starts.extend(points.reshape(len(points), self.family.width, -1)[..., :6].copy())
+        return iterate(self, lambdas, points, *rest)
+
+    monkeypatch.setattr(Newton, "_iterate", spy)
+    finished = ss.lasso_path(X, y, solver="glmnet", **FAMILIES[kind])
+    count = min(len(finished.lambdas), len(plain.lambdas))
+    assert_allclose(starts[: count - 1], fortran_runs[1][1:count], atol=1e-12)
+    assert plain.solver == finished.solver == "glmnet"
+    assert_allclose(stacked(finished), stacked(walked), atol=1e-6)
+
+
+def test_a_users_own_glmnet_module_does_not_hide_the_fortran(tmp_path):
+    (tmp_path / "glmnet.py").write_text("raise SystemExit('imported')")
+    (tmp_path / "fit.py").write_text(
+        "import simsupport as ss\nprint(ss.lasso_path([[0], [1], [3]], [1, 2, 2.5], thresh=1e-7).solver)"
+    )
+    assert subprocess.check_output([sys.executable, tmp_path / "fit.py"], text=True) == "glmnet\n"
+
+
+def test_without_the_fortran_a_call_says_how_to_get_it(monkeypatch):
+    monkeypatch.setattr("importlib.metadata.distributions", lambda name: [])
+    monkeypatch.setattr(fortran, "_load", fortran._load.__wrapped__)
+    with pytest.raises(ImportError, match="pip install python-glmnet"):
+        ss.lasso_path(*problem(20, 3), thresh=1e-7)
+
+
+@kinds
+@both
+@pytest.mark.parametrize("blur", [0, 1e-13, 1e-8, 1e-6])
+def test_lambdas_at_and_near_zero_survive_collinear_columns(kind, solver, blur):
+    X, y = problem(300, 5)
+    rng = np.random.default_rng(1)
+    y = outcome(y + 2 * rng.normal(size=300), kind)
+    levels = np.eye(3)[np.arange(300) % 3]
+    wider = np.c_[X, levels, X[:, 0], X[:, 1] - X[:, 2]]
+    wider[:, -2:] += blur * rng.normal(size=(300, 2))
+    path = ss.lasso_path(wider, y, [0.01, 1e-7, 1e-12, 0], solver=solver, **FAMILIES[kind])
+    plain = ss.lasso_path(np.c_[X, levels[:, 1:]], y, 0, **FAMILIES[kind]).dev_ratio[0]
+    assert plain - 1e-9 < path.dev_ratio[-1] < plain + (0.05 if blur else 1e-9)
+
+
+@kinds
+def test_unpenalised_proportions_stored_as_float32_leave_a_path(kind):
+    rng = np.random.default_rng(0)
+    X = np.c_[rng.dirichlet([2] * 4, 500).astype("f4"), rng.normal(size=(500, 10))]
+    y, factors = outcome(X[:, 4] + X[:, 0] + rng.normal(size=500), kind), np.arange(14) > 3
+    path = ss.lasso_path(X, y, penalty_factor=factors, **FAMILIES[kind])
+    without = ss.lasso_path(X[:, 1:], y, path.lambdas * 1.4 / 1.3, penalty_factor=factors[1:], **FAMILIES[kind])
+    assert_allclose(stacked(path)[:, 4:], stacked(without)[:, 3:], atol=1e-6)
+
+
+@both
+@pytest.mark.parametrize("storage", [np.asarray, sp.csc_array])
+def test_without_intercept_or_scaling_a_constant_column_is_a_predictor(solver, storage):
+    X, y = problem(200, 2)
+    X, options = np.c_[np.ones(200), X], {"standardize": False, "fit_intercept": False}
+    path = ss.lasso_path(storage(X), y + 5, [0.1], solver=solver, **options)
+    expected = lars_path(X, y + 5, method="lasso", alpha_min=0.1)[2][:, -1]
+    assert_allclose(path.at(0.1).coef, expected)
+    assert ss.lasso_path(storage(X), y + 5, [0.1], thresh=1e-7, **options).at(0.1).coef[0] == 0
+
+
+@both
+def test_bounds_at_zero_give_non_negative_least_squares(solver):
+    X, y = problem(40, 12)
+    solution = ss.lasso_path(X, y, [1, 0], lower=0, fit_intercept=False, solver=solver).at(0)
+    assert_allclose(solution.coef, nnls(X, y)[0], atol=1e-12)
+
+
+def test_a_coefficient_at_its_bound_equals_it_and_a_copy_takes_the_rest():
+    X, y = problem(60, 600)
+    coef = ss.lasso_path(np.c_[X, X[:, 0]], y, upper=0.7).coef.toarray()
+    assert coef[0, -1] == coef.max() == 0.7
+    assert coef[600, -1] > 0
+
+
+def test_word_counts_need_no_fallback_to_a_factor(monkeypatch):
+    rng, rate = np.random.default_rng(0), 1 / np.arange(1, 15001)
+    places = np.arange(45000) // 30, rng.choice(15000, 45000, p=rate / rate.sum())
+    X = sp.csc_array((np.ones(45000), places), shape=(1500, 15000))
+    y = X[:, rng.choice(500, 20)] @ rng.choice([-2, 2], 20) + rng.normal(size=1500)
+    met, minimise = [], conjugate.minimise
+    monkeypatch.setattr(conjugate, "minimise", lambda *a: met.append(minimise(*a)) or met[-1])
+    assert ss.lasso_path(X, y).df.max() > 500
+    assert len(met) > 20
+    assert all(met)
+
+
+@given(st.sampled_from([(40, 10), (15, 30)]), st.integers(0, 2**32 - 1))
+def test_the_homotopy_visits_the_supports_of_lars(shape, seed):
+    X, y = problem(*shape, seed)
+    coef = lars_path((X - X.mean(axis=0)) / X.std(axis=0), y - y.mean(), method="lasso")[2]
+    between = (coef[:, 1:] + coef[:, :-1]).T[:12].round(12)
+    for expected, (active, signs) in zip(between, stretches(Columns(np.c_[X, -X]), y), strict=False):
+        assert sorted(active) == np.flatnonzero(expected).tolist()
+        assert_array_equal(signs, np.sign(expected[active]))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"solver": "active-set", "thresh": 1e-7}, "takes none"),
+        ({"solver": "fortran"}, "solver must be one of"),
+        ({"l1_ratio": 1.5}, "l1_ratio"),
+        ({"lower": 1}, "lower must not be positive"),
+        ({"upper": [1, 1]}, "upper has 2 values but X has 3 columns"),
+        ({"grouped": True}, "several classes"),
+        ({"offset": np.ones(19)}, "offset has 19 values"),
+        ({"penalty_factor": [np.inf] * 3}, "constant or excluded"),
+    ],
+)
+def test_bad_options_are_named(options, message):
+    with pytest.raises(ValueError, match=message):
+        ss.lasso_path(*problem(20, 3), **options)
