@@ -17,8 +17,12 @@ _STAMP = sha256(b"".join(text for text in _SOURCES if b"kernel" in text)).hexdig
 
 
 def _compiler(**options: Any) -> Callable[[Function], Function]:
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
     def compile_lazily(function: Function) -> Function:
-        dispatcher = njit(nogil=True, error_model="numpy", **options)(function)
+        dispatcher = njit(**options)(
+            function
+        )
         with suppress(RuntimeError):  # with no writable folder, each process compiles for itself
             dispatcher.enable_caching()
             # numba stamps machine code with the kernel's own file, though it holds its callees too.
@@ -31,8 +35,11 @@ def _compiler(**options: Any) -> Callable[[Function], Function]:
 kernel = _compiler(fastmath={"reassoc", "contract"})
 """Compile a loop whose sums may be taken in any order."""
 
-lean_kernel = _compiler(fastmath={"reassoc", "contract"}, _nrt=False)
-"""Compile such a loop that allocates nothing, and so need not count references when called."""
+inner_kernel = _compiler(fastmath={"reassoc", "contract"}, no_cpython_wrapper=True)
+"""The same for a loop that only kernels call; with no way in from Python it compiles faster."""
+
+lean_kernel = _compiler(fastmath={"reassoc", "contract"}, no_cpython_wrapper=True, _nrt=False)
+"""An inner kernel that allocates nothing, and so need not count references when it is called."""
 
 fused_kernel = _compiler(fastmath={"contract"})
 """Compile a loop that keeps its order, but may multiply and add in one rounding."""

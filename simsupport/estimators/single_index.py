@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+from scipy.interpolate import make_interp_spline
 from sklearn.base import RegressorMixin
 
 from ..paths.curve import CrossValidation
@@ -145,12 +146,7 @@ class SingleIndexLasso(RegressorMixin, LassoSelector):
         self.intercept_ = self._fit_lasso(
             data, standardize=self.standardize, fit_intercept=self.fit_intercept, weights=weights
         )
-        self._curve = None
-        if self.y_transform is not None:  # the mean of y in slices of the index leads back to y
-            index = X @ self.coef_
-            shares = slice_membership(index, round(2 * len(y) ** (1 / 3)), weights).T
-            shares = shares if weights is None else shares * weights
-            self._curve = shares @ index / shares.sum(axis=1), shares @ y / shares.sum(axis=1)
+        self._curve = None if self.y_transform is None else _mean_curve(X @ self.coef_, y, weights)
         return self
 
     def predict(self, X: Any) -> Array:
@@ -161,3 +157,16 @@ class SingleIndexLasso(RegressorMixin, LassoSelector):
         """
         index = self._check_predict(X) @ self.coef_
         return index + self.intercept_ if self._curve is None else np.interp(index, *self._curve)
+
+
+def _mean_curve(index: Array, y: Array, weights: Array | None) -> tuple[Array, Array]:
+    """Return the means of the index and of y in slices of the index, carried on to its ends."""
+    shares = slice_membership(index, round(2 * len(y) ** (1 / 3)), weights).T
+    shares = shares if weights is None else shares * weights
+    knots, first = np.unique(shares @ index / shares.sum(axis=1), return_index=True)
+    means = (shares @ y / shares.sum(axis=1))[first]
+    if len(knots) == 1:
+        return knots, means
+    line = make_interp_spline(knots, means, k=1)
+    knots = np.r_[min(index.min(), knots[0]), knots, max(index.max(), knots[-1])]
+    return knots, line(knots).clip(y.min(), y.max())

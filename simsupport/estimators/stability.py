@@ -64,8 +64,8 @@ class StabilitySelector(Selector):
         The variables that did not count towards q. They too must be stable to be selected.
     error_bound_ : float
         A bound on the expected number of selected variables among those that one half picks with
-        probability at most q / p, with the strong left out of p. These are the noise variables, if they are exchangeable and the
-        LASSO is no worse than guessing.
+        probability at most q / p, with the strong left out of p. These are the noise variables, if
+        they are exchangeable and the LASSO is no worse than guessing.
     aliases_ : list of lists
         Groups of copies of a selected column. The first of a group gets all of its picks.
 
@@ -169,7 +169,7 @@ class StabilitySelector(Selector):
         return [np.flatnonzero(column == side) for column in marks.T for side in (1, 0)]
 
     def _pick(self, columns: Columns, y: Array, strong: set[int]) -> tuple[list[int], Array]:
-        """Return the last support and signs by which at most q variables, strong aside, have entered."""
+        """Return the last signed support by which at most q variables, strong aside, entered."""
         picked: tuple[list[int], Array] = [], np.zeros(0)
         entered: set[int] = set()
         for stretch in stretches(columns, y) if np.ptp(y) else ():

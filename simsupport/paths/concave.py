@@ -38,13 +38,12 @@ def concave_path(
         These solutions can jump, so ``entry_order`` resolves lambda only to about 1%, and
         ``with_size`` may find that no lambda gives a size.
     """
-    shape = SHAPES[check_choice(penalty, "penalty", SHAPES)]
-    if gamma is not None:
-        shape = shape | {"gamma": check_number(gamma, "gamma", shape["flat"] + 1)}
+    flat, usual = SHAPES[check_choice(penalty, "penalty", SHAPES)]
+    shape = flat, usual if gamma is None else check_number(gamma, "gamma", flat + 1)
     request = prepare(X, y, options)
     if request.family.name != "gaussian" or request.net.l1_ratio < 1 or request.solver == "glmnet":
         raise ValueError(
             "concave_path fits squared loss exactly, without the Fortran: it takes no family, "
             "l1_ratio, solver or thresh."
         )
-    return replace(request, build=partial(Concave, name=penalty, **shape)).fit()
+    return replace(request, build=partial(Concave, name=penalty, shape=shape)).fit()

@@ -133,7 +133,7 @@ def _in_parallel(score: Any, held_out: list[Array], n_jobs: int, solver: str) ->
 def _score_fold(
     request: Request, lambdas: Array, gammas: Array, measure: str, by_fold: bool, rows: Array
 ) -> tuple[Array, Array]:
-    """Return errors of shape (gammas, lambdas, m), for the fold or its m rows, and their weights."""
+    """Return (gammas, lambdas, m) errors, for the fold or its m rows, and their weights."""
     path, family, y = request.fit(held_out=rows), request.family, request.outcome.values
     weights, offset = request.columns.weights, request.offset
     share, errors = weights[rows], []
@@ -149,7 +149,7 @@ def _score_fold(
             error = 2 * (losses[0] - losses[1] * (1 - share.sum())) / share.sum()
         elif family is Cox:  # R leaves the offset out of this one
             error = measures.concordance(
-                *y[:, rows], share, fitted._link(request.X[rows], lambdas)[:, 0]
+                y[0, rows], y[1, rows], share, fitted._link(request.X[rows], lambdas)[:, 0]
             )
         else:
             link = fitted._link(

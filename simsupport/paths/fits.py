@@ -21,7 +21,7 @@ class Fits(NamedTuple):
     @property
     def active(self) -> Array:
         """Whether each column is in use at each lambda."""
-        return self.beta.any(axis=1)
+        return np.logical_or.reduce(self.beta, axis=1)
 
     @property
     def df(self) -> Array:

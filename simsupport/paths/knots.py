@@ -65,7 +65,7 @@ def aliases(problem: Problem, fits: Fits) -> list[Array]:
         return []
     columns, first = problem.columns, first_copy(problem.columns)
     part, rounding = columns.subset(fits.columns), 1e-12 * problem.family.scale
-    pairs, explained = [], ~problem.usable
+    pairs, explained = [], ~problem.included
     for start in range(0, len(fits.lambdas), 20):
         block = fits.rows(slice(start, start + 20))
         gradients = problem.net.size(problem.gradients(part, block)).max(axis=1)

@@ -29,10 +29,10 @@ def lasso_path(
     max_df: int | None = None,
     solver: str = "auto",
 ) -> Path:
-    """Fit the LASSO or the elastic net along a decreasing grid of penalties, as R's ``glmnet`` does.
+    """Fit the LASSO or the elastic net along a grid of penalties, as R's ``glmnet`` does.
 
-    The objective is ``sum(w * loss(y, offset + a + X b)) + lambda * sum(v * penalty(sd * b))``, with
-    weights ``w`` that sum to 1, penalty factors ``v`` that sum to p, and the columns' standard
+    The objective is ``sum(w * loss(y, offset + a + X b)) + lambda * sum(v * penalty(sd * b))``,
+    with weights ``w`` that sum to 1, penalty factors ``v`` that sum to p, and the columns' standard
     deviations ``sd`` (divisor n). The loss is half the squared error or the negative
     log-likelihood, and ``penalty(t) = l1_ratio * abs(t) + (1 - l1_ratio) * t**2 / 2``.
 

@@ -29,7 +29,7 @@ def row_errors(family: type[Family], measure: str, y: Array, link: Array) -> Arr
 
 
 def area_under_curve(y: Array, weights: Array, chance: Array) -> Array:
-    """Return the chance that a row of the second class outranks one of the first, for (L, n) scores."""
+    """Return the chance that a row of the second class outranks one of the first, for each fit."""
     second = np.repeat([0.0, 1.0], len(weights))
     return concordance(1 - second, second, (y * weights).ravel(), np.tile(chance, 2))
 

@@ -117,7 +117,8 @@ class Path:
         self._title, self._shape = problem.title, (problem.columns.n, problem.columns.p)
         self._several, self._has_offset = problem.family.several, has_offset
         self._problem: Problem | None = problem
-        self._solved, self._refits = fits, [fits][:0]
+        self._solved = fits
+        self._refits: list[Fits] = []
         self._show(fits)
 
     @cached_property
@@ -212,9 +213,8 @@ class Path:
         family = FAMILIES[self.family]
         check_choice(kind, "kind", ("mean", "link", "class")[: 2 + family.classifies])
         if (offset is not None) != self._has_offset:
-            raise ValueError(
-                f"The path was fitted with {'an' if self._has_offset else 'no'} offset, so predict needs {'one' if self._has_offset else 'none'}."
-            )
+            had, needs = ("an", "one") if self._has_offset else ("no", "none")
+            raise ValueError(f"The path was fitted with {had} offset, so predict needs {needs}.")
         check_aligned(X, offset, "offset")
         X = self._matched(X)
         offset = check_offset(offset, X.shape[0], self.labels if self._several else None)
@@ -253,7 +253,8 @@ class Path:
         (n, p), length = self._shape, len(self.lambdas)
         relaxed = f", relaxed with gamma = {self.gamma:g}," if self.gamma < 1 else ""
         lines = [
-            f"{self._title} path{relaxed} on {n} rows and {p} columns: {length} lambdas, until {self.stop_reason}",
+            f"{self._title} path{relaxed} on {n} rows and {p} columns: "
+            f"{length} lambdas, until {self.stop_reason}",
             f"{'step':>6} {'lambda':>10} {'df':>6} {'dev_ratio':>10}",
         ]
         for i in np.unique(np.linspace(0, length - 1, 8).round().astype(int)):
@@ -303,9 +304,9 @@ class Path:
     def _solution(self, fits: Fits) -> Solution:
         coef, intercept = np.zeros((fits.beta.shape[1], self._shape[1])), fits.intercept[0].copy()
         coef[:, fits.columns] = fits.beta[0]
-        values = (intercept, coef) if self._several else (float(intercept[0]), coef[0])
+        level, slopes = (intercept, coef) if self._several else (float(intercept[0]), coef[0])
         selected = label(np.flatnonzero(coef.any(axis=0)), self.names)
-        return Solution(float(fits.lambdas[0]), *values, selected, self.labels)
+        return Solution(float(fits.lambdas[0]), level, slopes, selected, self.labels)
 
     def _link(self, X: Matrix, lambdas: Array, offset: Array | None = None) -> Array:
         """Return the link of checked rows, interpolated to other lambdas as R does."""

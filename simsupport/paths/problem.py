@@ -6,6 +6,7 @@ import numpy as np
 
 from ..table import Array
 from ..table.columns import Columns
+from .exact.cholesky import append
 from .exact.newton import Newton
 from .families.base import Family
 from .fits import Fits
@@ -16,17 +17,19 @@ class Problem:
     """Minimise ``family.loss(intercept + Z beta) + lambda * penalty(beta)``.
 
     Z always has unit columns, and is centred exactly when the fit does not depend on their origin.
-    ``net`` is the penalty as the user gave it, and ``terms`` the same on Z's scale.
+    ``net`` is the penalty as the user gave it, and ``terms`` the same on Z's scale. Of the
+    columns that are ``included``, the exact solver holds at zero those that are not ``usable``.
     """
 
     continuous = True  # whether the solution is continuous in lambda
 
     def __init__(self, columns: Columns, family: Family, net: ElasticNet) -> None:
         self.columns, self.family, self.net = columns, family, net
-        self.usable = columns.usable & (net.lower < net.upper)
-        self.penalised = self.usable & (net.factors > 0)
+        self.included = columns.usable & (net.lower < net.upper)
+        self.penalised = self.included & (net.factors > 0)
+        self.usable = self.included & ~self._redundant()
         self.correlation = columns.correlate(family.residuals.T).T
-        self.terms = net.terms(columns, family, self.correlation)
+        self.terms = net.terms(columns, self.usable, family, self.correlation)
 
     @property
     def title(self) -> str:
@@ -43,8 +46,8 @@ class Problem:
 
     def reported(self, fits: Fits) -> Fits:
         """Restate solutions on the scale of X."""
-        family, terms, index = self.family, self.terms, fits.columns
-        coef = self.net.clip(fits.beta / self.columns.scale[index], fits.beta, terms, index)
+        family, index = self.family, fits.columns
+        coef = self.net.clip(fits.beta / self.columns.scale[index], index)
         intercept = fits.intercept + family.origin - coef @ self.columns.shift[index]
         if family.several and family.classifies:
             intercept -= intercept.mean(axis=1, keepdims=True)
@@ -85,6 +88,23 @@ class Problem:
     def lambda_max(self) -> float:
         """The start of the automatic grid. Short of a ridge, no penalised variable is active."""
         return float(self.null[0].lambdas[0])
+
+    def _redundant(self) -> Array:
+        """Flag the free columns that earlier ones span, to the rounding of single precision.
+
+        Nothing would hold back their coefficients, so they would grow huge to fit that rounding.
+        """
+        free, net = self.included & ~self.penalised, self.net
+        if np.count_nonzero(free) > 1:
+            index = np.flatnonzero(free & np.isinf(net.lower) & np.isinf(net.upper))
+            free[:], free[index] = False, True
+            factor, members = np.empty((len(index), len(index))), np.empty(len(index), np.intp)
+            size = append(
+                factor, self.columns.gram(index), members, 0, np.arange(len(index)), 1e-13
+            )
+            free[index[members[:size]]] = False
+            return free
+        return np.zeros(len(free), dtype=bool)
 
     def require_unchanged(self) -> None:
         """Refuse to solve again if the caller has since written to X, which is not copied."""

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..table import Array
 from .exact.certificate import ConvergenceError
 from .fits import Fits
 from .glmnet.run import run
@@ -20,7 +21,7 @@ def refit(problem: Problem, fits: Fits, thresh: float | None) -> Fits:
     """
     known: dict[bytes, Fits] = {}
     rows: list[Fits | None] = []
-    largest, last = np.count_nonzero(problem.columns.weights) - 3, problem.null[0]
+    largest, last = int(np.count_nonzero(problem.columns.weights)) - 3, problem.null[0]
     for i, active in enumerate(fits.active):
         support, key = fits.columns[active], active.tobytes()
         if key not in known and len(support) <= largest:
@@ -39,14 +40,14 @@ def blend(fits: Fits, refits: Fits, gamma: float) -> Fits:
     return fits if gamma == 1 else refits.towards(fits, max(gamma, _LEAST_GAMMA))
 
 
-def _unpenalised(problem: Problem, support: np.ndarray, start: Fits, thresh: float | None) -> Fits:
+def _unpenalised(problem: Problem, support: Array, start: Fits, thresh: float | None) -> Fits:
     if len(support) == 0:
         return start
     if thresh is None:
         return problem.family.canonical(problem.unpenalised(support, start)[1], problem.terms)
     inside, net = np.isin(problem.columns.index, support), problem.net
-    bounds = {side: np.where(inside, getattr(net, side), 0) for side in ("lower", "upper")}
-    net = replace(net, factors=np.ones(len(inside)), **bounds)
+    lower, upper = np.where(inside, net.lower, 0), np.where(inside, net.upper, 0)
+    net = replace(net, factors=np.ones(len(inside)), lower=lower, upper=upper)
     fits = run(Problem(problem.columns, problem.family, net), np.zeros(1), thresh)[0]
     if len(fits.lambdas) == 0:
         raise ConvergenceError(0.0)

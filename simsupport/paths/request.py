@@ -88,7 +88,7 @@ class Request:
             )
         if isinstance(self.grid, Grid) and problem.lambda_max == 0:
             raise ValueError(
-                "No penalised column of X is correlated with what is left of y, so there is no path."
+                "No penalised column of X is correlated with what is left of y: there is no path."
             )
 
 

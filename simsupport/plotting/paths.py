@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 def coefficient_curves(
     lambdas: Array, values: Array, labels: list[Hashable], ylabel: str, ax: "Axes | None"
 ) -> "Axes":
-    """Draw each column of values: the first in colour, as many as have labels, and the rest in grey."""
+    """Draw each column of values: in colour for those that have labels, and the rest in grey."""
     ax, marker = axes(ax), "o" if len(lambdas) < 3 else ""
     named, rest = np.split(values, [len(labels)], axis=1)
     if rest.size:

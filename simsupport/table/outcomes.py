@@ -105,7 +105,10 @@ def check_classes(y: Any, n: int) -> Outcome:
         outcome = Outcome(counts / np.where(totals > 0, totals, 1), labels, totals)
     else:
         y = y.iloc[:, 0] if is_pandas(y) and y.ndim == 2 else y
-        order = getattr(getattr(y, "dtype", None), "categories", None)  # pandas and polars' Enum
+        dtype = getattr(y, "dtype", None)  # polars' Categorical has no order of its own
+        order = (
+            getattr(dtype, "categories", None) if type(dtype).__name__ != "Categorical" else None
+        )
         values = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None).ravel()
         if len(values) != n:
             raise ValueError(f"y has {len(values)} values but X has {n} rows.")
@@ -114,7 +117,7 @@ def check_classes(y: Any, n: int) -> Outcome:
         ).any():
             raise ValueError(f"y holds a missing value at row {missing.argmax()}.")
         classes = pd.Categorical(
-            values, list(order) if np.iterable(order) else None
+            values, None if order is None else list(order)
         ).remove_unused_categories()
         count = len(classes.categories)
         if count > max(n / 2, 2) and n > 10:
@@ -130,7 +133,7 @@ def check_classes(y: Any, n: int) -> Outcome:
         raise ValueError("y is constant, so no variable can explain it.")
     if not (present := outcome.values.any(axis=1)).all():
         raise ValueError(
-            f"y has no count in column {label([present.argmin()], outcome.labels)[0]!r}."
+            f"y has no count in column {label([int(present.argmin())], outcome.labels)[0]!r}."
         )
     return outcome
 

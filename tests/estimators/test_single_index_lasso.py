@@ -75,7 +75,10 @@ def test_predictions_are_in_the_units_of_y_with_or_without_a_transform():
     assert_allclose(fit.predict(X), X @ fit.coef_ + fit.intercept_)
     assert fit.score(X, y) == pytest.approx(1 - np.mean((y - fit.predict(X)) ** 2) / y.var())
     y = 1000 + np.exp(X[:, 1] + X[:, 2] / 2)
-    scores = [ss.SingleIndexLasso(y_transform=t).fit(X[:600], y[:600]).score(X[600:], y[600:]) for t in (None, ss.NormalScores())]
+    scores = [
+        ss.SingleIndexLasso(y_transform=t).fit(X[:600], y[:600]).score(X[600:], y[600:])
+        for t in (None, ss.NormalScores())
+    ]
     assert scores[1] > max(scores[0], 0.75)
 
 
@@ -84,7 +87,9 @@ def test_the_papers_floor_finds_the_support_at_any_scale():
     for seed in range(10):
         X, y = scenario.sample(400, seed)
         for rule in exact:
-            exact[rule] += np.array_equal(ss.SingleIndexLasso(rule).fit(X, y).signs_, scenario.signs)
+            exact[rule] += np.array_equal(
+                ss.SingleIndexLasso(rule).fit(X, y).signs_, scenario.signs
+            )
     assert exact["paper"] >= 8
     assert exact["min"] <= 2
     fit, scaled = (ss.SingleIndexLasso("paper").fit(X, y * unit) for unit in (1, 1e6))
@@ -93,7 +98,11 @@ def test_the_papers_floor_finds_the_support_at_any_scale():
     assert ss.SingleIndexLasso("paper", floor=0).fit(X, y).lambda_ == fit.cv_.lambda_min
 
 
-@pytest.mark.parametrize("selector", [ss.SingleIndexLasso(y_transform=np.tanh), ss.LassoSIR(), ss.SparseSIR(0.1)], ids=repr)
+@pytest.mark.parametrize(
+    "selector",
+    [ss.SingleIndexLasso(y_transform=np.tanh), ss.LassoSIR(), ss.SparseSIR(0.1)],
+    ids=repr,
+)
 def test_a_saved_fit_holds_no_training_row(selector):
     X, y, _ = sample(5000)
     saved = pickle.dumps(selector.fit(X, y))

@@ -60,7 +60,9 @@ def test_strong_effects_do_not_crowd_one_another_out(p, s):
 
 
 def test_nothing_is_beyond_doubt_in_noise():
-    fits = [ss.StabilitySelector(n_pairs=1).fit(*ss.Scenario(60, 0).sample(80, s)) for s in range(40)]
+    fits = [
+        ss.StabilitySelector(n_pairs=1).fit(*ss.Scenario(60, 0).sample(80, s)) for s in range(40)
+    ]
     assert sum(bool(fit.strong_) for fit in fits) <= 5  # at a rate of 5%, 6 has a chance of 1.4%
 
 

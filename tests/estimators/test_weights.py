@@ -34,20 +34,32 @@ def test_stability_selection_weighs_the_rows_of_each_half():
     counts = 1 + COUNTS % 2
     weighted = ss.StabilitySelector(6, subsamples=marks).fit(X, Y, sample_weight=counts)
     repeated = ss.StabilitySelector(6, subsamples=marks.repeat(counts, axis=0))
-    assert_array_equal(weighted.frequencies_, repeated.fit(X.repeat(counts, axis=0), Y.repeat(counts)).frequencies_)
-    assert (weighted.frequencies_ != ss.StabilitySelector(6, subsamples=marks).fit(X, Y).frequencies_).any()
+    assert_array_equal(
+        weighted.frequencies_, repeated.fit(X.repeat(counts, axis=0), Y.repeat(counts)).frequencies_
+    )
+    assert (
+        weighted.frequencies_ != ss.StabilitySelector(6, subsamples=marks).fit(X, Y).frequencies_
+    ).any()
 
 
 def test_rows_without_weight_change_nothing():
     spoiled = np.where(COUNTS > 0, Y, 1e3)
-    for selector, name in (ss.SingleIndexLasso(), "coef_"), (ss.StabilitySelector(n_pairs=5), "frequencies_"):
+    for selector, name in (
+        (ss.SingleIndexLasso(), "coef_"),
+        (ss.StabilitySelector(n_pairs=5), "frequencies_"),
+    ):
         expected = getattr(selector.fit(X[COUNTS > 0], Y[COUNTS > 0]), name)
-        assert_allclose(getattr(selector.fit(X, spoiled, sample_weight=COUNTS > 0), name), expected, atol=1e-9)
+        assert_allclose(
+            getattr(selector.fit(X, spoiled, sample_weight=COUNTS > 0), name), expected, atol=1e-9
+        )
 
 
 @pytest.mark.parametrize(
     ("weights", "message"),
-    [(-COUNTS, "sample_weight must not be negative"), (pd.Series(COUNTS)[::-1], "different pandas")],
+    [
+        (-COUNTS, "sample_weight must not be negative"),
+        (pd.Series(COUNTS)[::-1], "different pandas"),
+    ],
 )
 def test_bad_weights_are_named(weights, message):
     with pytest.raises(ValueError, match=message):

@@ -5,8 +5,8 @@ import scipy.sparse as sp
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-
 from sklearn.metrics import roc_auc_score
+
 import simsupport as ss
 from simsupport.paths import measures
 from tests.paths.optimality import problem
@@ -143,5 +143,7 @@ def test_a_class_that_lies_in_one_fold_does_not_end_the_run(grouped):
 
 def test_folds_fitted_at_once_give_the_same_answer():
     X, y = problem(80, 10, binary=True)
-    one, two = (ss.cv_lasso(X, y, family="binomial", n_lambda=10, n_jobs=jobs) for jobs in (None, 2))
+    one, two = (
+        ss.cv_lasso(X, y, family="binomial", n_lambda=10, n_jobs=jobs) for jobs in (None, 2)
+    )
     assert_array_equal(one.mean_error, two.mean_error)

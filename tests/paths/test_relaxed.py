@@ -16,7 +16,9 @@ def test_a_relaxed_solution_blends_in_the_unpenalised_fit_of_its_support(kind):
     for lam in path.lambdas[2], 0.7 * path.lambdas[1]:
         solution = path.at(lam)
         expected = 0.25 * solution.coef
-        expected[..., solution.selected] += 0.75 * ss.lasso_path(X[:, solution.selected], y, 0, **FAMILIES[kind]).at(0).coef
+        expected[..., solution.selected] += (
+            0.75 * ss.lasso_path(X[:, solution.selected], y, 0, **FAMILIES[kind]).at(0).coef
+        )
         assert_allclose(relaxed.at(lam).coef, expected, atol=1e-7)
         assert_allclose(relaxed.relaxed(1).at(lam).coef, solution.coef)
 
@@ -35,7 +37,10 @@ def test_cross_validation_prefers_less_shrinkage_for_a_few_strong_effects():
     assert_allclose(relaxed.mean_errors[-1], plain.mean_error)
     assert relaxed.mean_error.min() == relaxed.mean_errors.min() < plain.mean_error.min()
     assert relaxed.path.gamma == relaxed.gamma_min < 1
-    assert_allclose(relaxed.solution("1se").coef, plain.path.relaxed(relaxed.gamma_1se).at(relaxed.lambda_1se).coef)
+    assert_allclose(
+        relaxed.solution("1se").coef,
+        plain.path.relaxed(relaxed.gamma_1se).at(relaxed.lambda_1se).coef,
+    )
     assert len(relaxed.solution("min").selected) < len(plain.solution("min").selected)
     assert "gamma" in repr(relaxed)
     assert len(relaxed.plot().get_legend().get_texts()) == 7

@@ -18,7 +18,7 @@ from simsupport.paths.exact.homotopy import stretches
 from simsupport.paths.exact.newton import Newton
 from simsupport.paths.glmnet import fortran
 from simsupport.table.columns import Columns
-from tests.paths.optimality import FAMILIES, kkt, outcome, problem, stacked
+from tests.paths.optimality import FAMILIES, outcome, problem, stacked
 
 kinds = pytest.mark.parametrize("kind", FAMILIES)
 both = pytest.mark.parametrize("solver", ["active-set", "glmnet"])
@@ -41,7 +41,9 @@ def fortran_runs(monkeypatch):
 
 
 @kinds
-def test_the_fortrans_output_is_returned_or_finished_and_otherwise_it_does_not_run(kind, fortran_runs, monkeypatch):
+def test_the_fortrans_output_is_returned_or_finished_and_otherwise_it_does_not_run(
+    kind, fortran_runs, monkeypatch
+):
     X, y = problem(80, 6)
     X, y = X / X.std(axis=0), outcome(y, kind)
     walked = ss.lasso_path(X, y, **FAMILIES[kind])
@@ -67,7 +69,8 @@ def test_the_fortrans_output_is_returned_or_finished_and_otherwise_it_does_not_r
 def test_a_users_own_glmnet_module_does_not_hide_the_fortran(tmp_path):
     (tmp_path / "glmnet.py").write_text("raise SystemExit('imported')")
     (tmp_path / "fit.py").write_text(
-        "import simsupport as ss\nprint(ss.lasso_path([[0], [1], [3]], [1, 2, 2.5], thresh=1e-7).solver)"
+        "import simsupport as ss\n"
+        "print(ss.lasso_path([[0], [1], [3]], [1, 2, 2.5], thresh=1e-7).solver)"
     )
     assert subprocess.check_output([sys.executable, tmp_path / "fit.py"], text=True) == "glmnet\n"
 
@@ -100,7 +103,9 @@ def test_unpenalised_proportions_stored_as_float32_leave_a_path(kind):
     X = np.c_[rng.dirichlet([2] * 4, 500).astype("f4"), rng.normal(size=(500, 10))]
     y, factors = outcome(X[:, 4] + X[:, 0] + rng.normal(size=500), kind), np.arange(14) > 3
     path = ss.lasso_path(X, y, penalty_factor=factors, **FAMILIES[kind])
-    without = ss.lasso_path(X[:, 1:], y, path.lambdas * 1.4 / 1.3, penalty_factor=factors[1:], **FAMILIES[kind])
+    without = ss.lasso_path(
+        X[:, 1:], y, path.lambdas * 1.4 / 1.3, penalty_factor=factors[1:], **FAMILIES[kind]
+    )
     assert_allclose(stacked(path)[:, 4:], stacked(without)[:, 3:], atol=1e-6)
 
 
@@ -146,7 +151,9 @@ def test_the_homotopy_visits_the_supports_of_lars(shape, seed):
     X, y = problem(*shape, seed)
     coef = lars_path((X - X.mean(axis=0)) / X.std(axis=0), y - y.mean(), method="lasso")[2]
     between = (coef[:, 1:] + coef[:, :-1]).T[:12].round(12)
-    for expected, (active, signs) in zip(between, stretches(Columns(np.c_[X, -X]), y), strict=False):
+    for expected, (active, signs) in zip(
+        between, stretches(Columns(np.c_[X, -X]), y), strict=False
+    ):
         assert sorted(active) == np.flatnonzero(expected).tolist()
         assert_array_equal(signs, np.sign(expected[active]))
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...compiled import assign, kernel, lean_kernel, submatrix
+from ...compiled import assign, inner_kernel, kernel, lean_kernel, submatrix
 from ...table import Array
 from .certificate import Terms, pull, rounding, tolerance
 from .cholesky import append, backward, delete, forward
@@ -86,7 +86,8 @@ def minimise_each(
                 forces[j], before[j] = 2 * gradient[j] - before[j], gradient[j]
                 gradient[j] += c[i, j] - c[i - 1, j]
             pull(terms, lam, state.x, forces, forces)
-        new = _worst(state, forces, zero, 0.0, True)
+        assign(state.spanned, zero)
+        new = _worst(state, forces, zero, 0.0)
         if len(c) or len(new):
             if not len(c):
                 assign(before, gradient)
@@ -106,8 +107,8 @@ def minimise_each(
     return solutions, slopes, spanned
 
 
-@kernel
-def slot(states: ActiveSet, i: int) -> ActiveSet:
+@inner_kernel
+def slot(states: ActiveSet, i: int | np.intp) -> ActiveSet:
     """Return one of the states that `start` made."""
     G, diagonal, factor, members, size, signs, x, spanned = states
     return ActiveSet(G, diagonal, factor[i], members[i], size[i], signs[i], x[i], spanned[i])
@@ -124,7 +125,7 @@ def _copy(source: ActiveSet, target: ActiveSet) -> None:
             target.factor[i, j] = source.factor[i, j]
 
 
-@kernel
+@inner_kernel
 def move_to(state: ActiveSet, terms: Terms, point: Array, slope: Array, gradient: Array) -> None:
     """Go to a point where c - Gx is ``slope``, less any coefficient whose column others span."""
     x, signs, lower, upper = state.x, state.signs, terms.lower, terms.upper
@@ -147,7 +148,7 @@ def move_to(state: ActiveSet, terms: Terms, point: Array, slope: Array, gradient
             x[j] = 0.0
 
 
-@kernel
+@inner_kernel
 def minimise(state: ActiveSet, terms: Terms, lam: float, c: Array, gradient: Array) -> bool:
     """Move to the minimiser, keeping ``gradient`` equal to c - Gx; return whether it is met."""
     x, forces, allowed = state.x, np.empty(len(c)), np.empty(len(c))
@@ -163,7 +164,7 @@ def minimise(state: ActiveSet, terms: Terms, lam: float, c: Array, gradient: Arr
             settled &= abs(forces[j]) <= allowed[j]
         if not settled:
             continue
-        new = _worst(state, forces, allowed, noise, False)
+        new = _worst(state, forces, allowed, noise)
         if len(new) == 0:
             return True
         if not _add(state, new, forces, _DEPENDENT):
@@ -205,7 +206,7 @@ def _subtract_product(state: ActiveSet, times: float, out: Array) -> None:
         _subtract(out, times * x[held], G[held])
 
 
-@kernel
+@inner_kernel
 def _drop_ties(state: ActiveSet, noise: float, unused: Array) -> None:
     """Drop the members whose coefficients are rounding errors, not effects."""
     members, x, diagonal = state.members, state.x, state.diagonal
@@ -214,14 +215,14 @@ def _drop_ties(state: ActiveSet, noise: float, unused: Array) -> None:
             _drop(state, position, 0.0, unused)
 
 
-@kernel
-def _worst(state: ActiveSet, forces: Array, allowed: Array, noise: float, afresh: bool) -> Array:
+@inner_kernel
+def _worst(state: ActiveSet, forces: Array, allowed: Array, noise: float) -> Array:
     """Return some of the outsiders that are pulled, the hardest first; ties keep their order."""
     limit, signs, spanned = 4 + state.size[0] // 4, state.signs, state.spanned
     columns, excess, count = np.empty(limit + 1, np.intp), np.empty(limit + 1), 0
     for j in range(len(forces)):
         over, place = abs(forces[j]), count
-        if over > allowed[j] and signs[j] == 0 and (afresh or spanned[j] == 0):
+        if over > allowed[j] and signs[j] == 0 and spanned[j] == 0:
             while place and over > excess[place - 1] * (1 + 1e-9) + noise:
                 columns[place], excess[place] = columns[place - 1], excess[place - 1]
                 place -= 1
@@ -229,7 +230,7 @@ def _worst(state: ActiveSet, forces: Array, allowed: Array, noise: float, afresh
     return columns[:count]
 
 
-@kernel
+@inner_kernel
 def _descend(state: ActiveSet, terms: Terms, lam: float, gradient: Array) -> None:
     """Go to the minimiser on the signed support, dropping what is stopped on the way."""
     half = np.empty(state.size[0])
@@ -272,7 +273,7 @@ def _reach(state: ActiveSet, terms: Terms, lam: float, step: Array) -> float:
     return reach
 
 
-@kernel
+@inner_kernel
 def _advance(
     state: ActiveSet, terms: Terms, lam: float, step: Array, length: float, half: Array
 ) -> None:
@@ -286,7 +287,7 @@ def _advance(
             x[j] += length * step[i]
 
 
-@kernel
+@inner_kernel
 def _add(state: ActiveSet, new: Array, forces: Array, floor: float) -> bool:
     """Add the columns that the members do not span; return whether there were any."""
     before = state.size[0]
@@ -297,7 +298,7 @@ def _add(state: ActiveSet, new: Array, forces: Array, floor: float) -> bool:
     return state.size[0] > before
 
 
-@kernel
+@inner_kernel
 def _drop(state: ActiveSet, position: int, value: float, half: Array) -> None:
     k, j = state.size[0], state.members[position]
     delete(state.factor, k, position, half)
@@ -307,7 +308,7 @@ def _drop(state: ActiveSet, position: int, value: float, half: Array) -> None:
     state.size[0] -= 1
 
 
-@kernel
+@inner_kernel
 def _swap(state: ActiveSet, terms: Terms, lam: float, j: int, forces: Array) -> bool:
     """Move a column that the members span, and them against it, until a coefficient must stop.
 

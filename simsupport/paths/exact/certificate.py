@@ -4,6 +4,7 @@ Coefficients lie in a flat vector, predictor after predictor. A point is the min
 its pull, the steepest way down that the bounds allow, is zero.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -46,7 +47,11 @@ class Terms(NamedTuple):
 
     def take(self, index: Array) -> "Terms":
         """Keep some coefficients."""
-        return Terms(*(values[index] for values in self[:5]), *self[5:])  # type: ignore[call-overload]
+        return self.replacing([values[index] for values in self[:5]])
+
+    def replacing(self, arrays: Iterable[Array]) -> "Terms":
+        """Return these terms with new arrays in place of the first five fields."""
+        return Terms._make([*arrays, *self[5:]])
 
     def value(self, points: Array) -> Array:
         """Return the penalty of each row, less the factor lambda."""

@@ -6,11 +6,11 @@ unsigned integers, which lets numba vectorise them.
 
 import numpy as np
 
-from ...compiled import assign, dot, kernel
+from ...compiled import assign, dot, inner_kernel, kernel
 from ...table import Array
 
 
-@kernel
+@inner_kernel
 def forward(R: Array, k: int, B: Array) -> None:
     """Overwrite the first k entries b of each row of B with the solution of R'u = b."""
     for i in range(k):
@@ -21,7 +21,7 @@ def forward(R: Array, k: int, B: Array) -> None:
                 B[row, j] -= value * R[i, j]
 
 
-@kernel
+@inner_kernel
 def backward(R: Array, b: Array) -> Array:
     """Return the solution of Rx = b."""
     x = np.empty(len(b))
@@ -59,7 +59,7 @@ def append(R: Array, G: Array, members: Array, k: int, new: Array, floor: float)
     return size
 
 
-@kernel
+@inner_kernel
 def delete(R: Array, k: int, column: int, u: Array) -> None:
     """Remove a column by Givens rotations; if R'u = b, that holds afterwards without b's entry."""
     spill, spill_u = R[column, column + 1 : k].copy(), u[column]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...compiled import dot, kernel, lean_kernel
+from ...compiled import dot, inner_kernel, kernel, lean_kernel
 from ...table import Array
 from .certificate import Terms, pull, rounding, tolerance
 from .hessians import Hessian, amend, read, record, workspace
@@ -45,13 +45,13 @@ def minimise(
     m, size, work, effort, stopped = len(x), terms.group, workspace(H), 10, False
     gradient, forces, allowed, aim = np.empty(m), np.empty(m), np.empty(m), np.empty(size)
     while budget > 0:
-        moved = False
+        moved, one = False, np.intp(1)
         for v in range(m):
             gradient[v] = x[v] - point[v]
             moved |= gradient[v] != 0
         if moved or effort > 10:
-            record(H, work, H.lines, H.picks, 1, gradient)
-            read(H, work, H.lines, H.picks, 1, gradient)
+            record(H, work, H.lines, H.picks, one, gradient)
+            read(H, work, H.lines, H.picks, one, gradient)
         for v in range(m):
             gradient[v] = slope[v] - gradient[v]
         pull(terms, lam, x, gradient, forces)
@@ -110,7 +110,7 @@ def _sweep(
             continue
         for k in range(size):
             v = g + k * count
-            read(H, work, H.lines[v : v + 1], H.picks[v : v + 1], 1, aim[k : k + 1])
+            read(H, work, H.lines[v : v + 1], H.picks[v : v + 1], np.intp(1), aim[k : k + 1])
             force = slope[v] - aim[k] + curve * x[v]
             aim[k] = 0.0 if (terms.upper[v] if force > 0 else terms.lower[v]) == 0 else force
         tie = allowed[g] * (0.01 if active else 0.5)
@@ -147,7 +147,7 @@ def _shrinkage(terms: Terms, lam: float, g: int, aim: Array, curve: float, tie: 
     return high
 
 
-@kernel
+@inner_kernel
 def _newton_step(
     H: Hessian,
     terms: Terms,
@@ -217,7 +217,7 @@ def _newton_step(
     return used, cut
 
 
-@kernel
+@inner_kernel
 def _support(H: Hessian, terms: Terms, lam: float, x: Array) -> Support:
     size, m = terms.group, 0
     count, variables, values = len(x) // size, np.empty(len(x), np.intp), np.empty((4, len(x)))
@@ -235,9 +235,9 @@ def _support(H: Hessian, terms: Terms, lam: float, x: Array) -> Support:
     return Support(used, *places, values[0, :m], values[1, :m], values[2, :m], values[3, :m])
 
 
-@kernel
+@inner_kernel
 def _preconditioner(H: Hessian, S: Support, diagonal: Array, size: int) -> tuple[Array, Array]:
-    """Invert each group's own curvature: ``inverse`` across it, and ``along`` more in its direction."""
+    """Invert each group's own curvature: ``inverse`` across it, and ``along`` more along it."""
     inverse, along = np.empty(len(diagonal)), np.empty(len(diagonal))
     for first in range(0, len(diagonal), size):
         own = 0.0
@@ -262,7 +262,7 @@ def _add_radial(units: Array, size: int, factors: Array, vector: Array, out: Arr
 
 @lean_kernel
 def _project(terms: Terms, lam: float, S: Support, x: Array, step: Array, move: Array) -> float:
-    """Stop a step at the bounds, and at zero for a group that passes it; return the penalty's rise."""
+    """Stop a step at the bounds, or at zero if a group passes it; return the penalty's rise."""
     rise = 0.0
     for first in range(0, len(step), terms.group):
         bound, ahead, old, growth = lam * terms.l1[S.variables[first]], 0.0, 0.0, 0.0

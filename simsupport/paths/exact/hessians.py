@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...compiled import kernel, lean_kernel
+from ...compiled import inner_kernel, lean_kernel
 from ...table import Array
 from ...table.columns import Columns
-from .products import Vectors, gather, scatter, vectors
+from .products import Vectors, correlate, gather, scatter, vectors
 
 _NONE = np.empty((0, 0))
 
@@ -42,21 +42,21 @@ def from_rows(Z: Columns, predictors: int) -> Hessian:
 
 def weigh(H: Hessian, squares: Vectors, weights: Array, coupling: Array | None) -> Hessian:
     """Return H with each row's curvature, given the squares of the entries of Z."""
-    own, diagonal = weights if coupling is None else weights - coupling**2, np.empty(len(H.lines))
-    gather(squares, own, H.lines, H.picks, 1, diagonal)
+    own = weights if coupling is None else weights - coupling**2
+    diagonal = correlate(squares, own).ravel()
     coupling = _NONE if coupling is None else coupling
     return H._replace(diagonal=np.maximum(diagonal, 1e-300), weights=weights, coupling=coupling)
 
 
-@kernel
+@inner_kernel
 def workspace(H: Hessian) -> Array:
     """Return room for a line for each predictor, and one to spare."""
     return np.zeros((H.lines[-1] + 2, H.vectors.length))
 
 
 @lean_kernel
-def record(H: Hessian, work: Array, lines: Array, picks: Array, size: int, values: Array) -> None:
-    """Fill ``work`` so that `read` gives H times a vector with these entries, in groups of ``size``."""
+def record(H: Hessian, work: Array, lines: Array, picks: Array, size: int | np.intp, values: Array) -> None:
+    """Fill ``work`` so that `read` gives H times the vector that has these entries."""
     for line in range(len(work)):
         for i in range(work.shape[1]):
             work[line, i] = 0.0
@@ -74,7 +74,7 @@ def record(H: Hessian, work: Array, lines: Array, picks: Array, size: int, value
 
 
 @lean_kernel
-def read(H: Hessian, work: Array, lines: Array, picks: Array, size: int, out: Array) -> None:
+def read(H: Hessian, work: Array, lines: Array, picks: Array, size: int | np.intp, out: Array) -> None:
     """Fill ``out`` with these entries of the recorded product."""
     if len(H.weights):
         gather(H.vectors, work, lines, picks, size, out)

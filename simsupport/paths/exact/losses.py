@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ...compiled import kernel, submatrix
+from ...compiled import submatrix
 from ...table import Array, require_memory
 from ...table.columns import Columns
 from ..families.base import Family
-from .products import Vectors, gather, scatter, vectors
+from .products import combine, correlate, vectors
 
 
 class GramLoss:
@@ -51,22 +51,19 @@ class RowLoss:
     def link(self, points: Array) -> Array:
         """Return the linear predictors, of shape (L, K, n)."""
         table = points.reshape(-1, self.width)
-        if self.Z.sparse:
-            link = np.zeros((len(table), self.Z.n))
-            _each_line(self.columns, np.ascontiguousarray(table), link, True)
-        else:
-            link = table @ self.columns.dense
+        link = (
+            combine(self.columns, np.ascontiguousarray(table))
+            if self.Z.sparse
+            else table @ self.columns.dense
+        )
         return self.family.shifted(link.reshape(len(points), -1, self.Z.n))
 
     def gradient(self, points: Array) -> Array:
         """Return minus the gradient at each point."""
         residuals = self.family.residual(self.link(points)).reshape(-1, self.Z.n)
         residuals *= self.family.weights
-        if not self.Z.sparse:
-            return (residuals @ self.Z.X).reshape(points.shape)
-        gradients = np.empty(points.shape)
-        _each_line(self.columns, gradients.reshape(-1, self.width), residuals, False)
-        return gradients
+        gradients = correlate(self.columns, residuals) if self.Z.sparse else residuals @ self.Z.X
+        return gradients.reshape(points.shape)
 
     def value(self, points: Array, gradients: Array) -> Array:
         """Return the loss at each point."""
@@ -78,15 +75,3 @@ class RowLoss:
         predictors, columns = np.divmod(variables, self.width)
         sets = [columns[predictors == k] for k in range(self.family.width)]
         return self.family.hessian(self.Z, self.link(point[None])[0], sets)
-
-
-@kernel
-def _each_line(A: Vectors, coefficients: Array, table: Array, forwards: bool) -> None:
-    """Add A times each row of coefficients to the table, or overwrite them with A' times it."""
-    picks = np.arange(coefficients.shape[1])
-    lines = np.zeros_like(picks)
-    for k in range(len(table)):
-        if forwards:
-            scatter(A, coefficients[k], lines, picks, 1, table[k : k + 1])
-        else:
-            gather(A, table[k : k + 1], lines, picks, 1, coefficients[k])

@@ -38,7 +38,7 @@ class Newton:
             correlation,
             0,
         )
-        self._prepare(works_by_rows(family, terms, part, np.count_nonzero(mask)))
+        self._prepare(works_by_rows(family, terms, part, int(mask.sum())))
 
     def solve(
         self, lambdas: Array, recent: Fits, guess: Fits | None = None, max_df: int = _NO_LIMIT
@@ -72,7 +72,7 @@ class Newton:
         table[2:4, :, :p][:, ~self.mask] = 0  # both bounds
         if self.loss.intercept:
             table[..., p].T[:] = 0, 0, -np.inf, np.inf, 0.1 * penalty.grain.min(initial=1)
-        self.terms = Terms(*table.reshape(5, -1), *penalty[5:])  # type: ignore[call-arg]
+        self.terms = penalty.replacing(table.reshape(5, -1))
         self.step: FactorStep | IterativeStep | None = None
         self.diagonal = np.zeros(len(self.terms.l1))
         # A stored Hessian costs about as much as one step for every tenth coefficient.
@@ -104,7 +104,7 @@ class Newton:
         age, anchor, stalled = 0, -1, False
         if self.debt > self.price or (self.step and self.step.ridged):
             self.step = None
-        for self.steps in range(1, _MAX_STEPS):  # noqa: B020
+        for self.steps in range(1, _MAX_STEPS):
             if self.step is None or stalled:  # favouring the first lambda makes sure of progress
                 anchor = todo[0 if stalled else len(todo) // 2]
                 self.step = self._model(points[anchor], lambdas[anchor], count)
@@ -158,7 +158,7 @@ class Newton:
     def _backtrack(
         self, lam: Array, old: Array, slope: Array, new: Array, ahead: Array, doubtful: Array
     ) -> Array:
-        """Halve the doubtful steps until their objectives fall; return the rows that were halved."""
+        """Halve the doubtful steps until their objectives fall; return the rows halved."""
 
         def objective(points: Array, gradients: Array) -> Array:
             penalty = lam[rows] * self.terms.value(points[rows])

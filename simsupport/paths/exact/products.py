@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from ...compiled import lean_kernel
+from ...compiled import kernel, lean_kernel
 from ...table import Array, Matrix
 
 
 class Vectors(NamedTuple):
-    """Columns of one ``length``: the rows of ``dense``, or if it has none the parts of a CSC array."""
+    """Columns of one ``length``: the rows of ``dense``, or else the parts of a CSC array."""
 
     length: int
     dense: Array
@@ -32,8 +32,27 @@ def vectors(X: Matrix) -> Vectors:
     return Vectors(len(X), np.ascontiguousarray(X.T), *parts)
 
 
+@kernel
+def combine(A: Vectors, coefficients: Array) -> Array:
+    """Return A times each row of coefficients, in rows."""
+    table, picks = np.zeros((len(coefficients), A.length)), np.arange(coefficients.shape[1])
+    for k in range(len(table)):
+        scatter(A, coefficients[k], np.full(len(picks), k), picks, np.intp(1), table)
+    return table
+
+
+@kernel
+def correlate(A: Vectors, table: Array) -> Array:
+    """Return A' times each row of a table, in rows."""
+    picks = np.arange(max(len(A.dense), len(A.starts) - 1))
+    out = np.empty((len(table), len(picks)))
+    for k in range(len(table)):
+        gather(A, table, np.full(len(picks), k), picks, np.intp(1), out[k])
+    return out
+
+
 @lean_kernel
-def scatter(A: Vectors, values: Array, lines: Array, picks: Array, size: int, out: Array) -> None:
+def scatter(A: Vectors, values: Array, lines: Array, picks: Array, size: int | np.intp, out: Array) -> None:
     """Add each column, times its value, to its line."""
     dense, data, rows, starts, first = A.dense, A.data, A.rows, A.starts, 0
     while first < len(values):
@@ -61,7 +80,7 @@ def scatter(A: Vectors, values: Array, lines: Array, picks: Array, size: int, ou
 
 
 @lean_kernel
-def gather(A: Vectors, table: Array, lines: Array, picks: Array, size: int, out: Array) -> None:
+def gather(A: Vectors, table: Array, lines: Array, picks: Array, size: int | np.intp, out: Array) -> None:
     """Fill ``out`` with the inner product of each column and its line."""
     dense, data, rows, starts, first = A.dense, A.data, A.rows, A.starts, 0
     while first < len(out):

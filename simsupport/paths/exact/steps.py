@@ -53,7 +53,8 @@ class FactorStep:
         self.c = (
             loss.correlation[None, variables] if self.exact and isinstance(loss, GramLoss) else None
         )
-        self.spanned, self.gradients = NOTHING, None
+        self.spanned = NOTHING
+        self.gradients: Array | None = None  # at the minimisers, where the model is the loss itself
 
     def __call__(
         self,
@@ -64,7 +65,7 @@ class FactorStep:
         residuals: Array | None,
         max_size: int,
     ) -> Array:
-        """Return the model's minimisers, as far as they are found; ``places`` are shares of the block."""
+        """Return the model's minimisers, as far as found; ``places`` are shares of the block."""
         width = points.shape[1]
         if self.ridged:
             gradients = gradients - np.outer(lambdas, self.ridge) * points

@@ -6,7 +6,7 @@ from ...table import Array
 from ...table.copies import first_copy
 from ..fits import Fits
 from ..problem import Problem
-from .certificate import NOTHING, pull, residuals
+from .certificate import NOTHING, residuals
 from .newton import Newton
 from .steps import works_by_rows
 
@@ -67,11 +67,11 @@ class WorkingSets:
             keep[:, fits.columns] |= (
                 problem.net.size(fits.beta).any(axis=0) & ~self.spare[fits.columns]
             )
-        end, kept = lambdas[count - 1], np.count_nonzero(keep)
+        end, kept = lambdas[count - 1], int(np.count_nonzero(keep))
         predicted = self._scores(self.gradient + self.slope * (end - self.lam))
         urgency = np.maximum(predicted / self._floored(end), self.urgency)
         urgency[keep | self.spare] = 0
-        entering = min(1.5 * np.count_nonzero(urgency > 1), kept + _MARGIN)
+        entering = min(1.5 * np.count_nonzero(urgency > 1), float(kept + _MARGIN))
         more = int(entering) + kept // 3 + _MARGIN
         if self.solver and self.solver.by_rows:  # without a Hessian, idle columns cost little
             more *= 2
@@ -79,7 +79,7 @@ class WorkingSets:
         keep.flat[np.argpartition(-urgency.ravel(), more - 1)[:more]] = True
         keep[:, last.columns] |= problem.net.size(last.beta[-1]) > 0
         index = np.flatnonzero(keep.any(axis=0))
-        part = columns.subset(index, self.solver and self.solver.part)
+        part = columns.subset(index, self.solver.part if self.solver else None)
         self.solver = problem.newton(part, np.broadcast_to(keep[:, index], (width, len(index))))
         return self.solver, count
 
@@ -104,18 +104,18 @@ class WorkingSets:
         good = int(broken.argmax()) if broken.any() else len(broken)
         self.urgency[:] = self.retry[:] = 0
         if good < len(broken):
-            pulled = np.empty(gradients.shape[1:])
-            pull(self.terms, lambdas[good], zero[0], flat[good], pulled.ravel())
-            pulled = np.abs(pulled)
+            pulled = self._scores(gradients[good]) - lambdas[good]
             self.urgency = (
                 self._scores(gradients[good:]) / self._floored(lambdas[good:, None, None])
             ).max(axis=0)
             if self.spare.any():  # a near copy can be pulled although the first is solved
                 worst = pulled.max(axis=0)
-                self.spare &= (worst <= self.solver.noise[good]) | (worst[self.first] > 0)
+                self.spare &= (worst <= self.solver.noise[good] * self.inverse) | (
+                    worst[self.first] > -lambdas[good]
+                )
             if not good:  # the next set must be larger
                 self.retry[:, fits.columns] = self.solver.mask[: len(self.retry)]
-                self.retry.flat[(self.problem.net.size(pulled) * ~self.spare).argmax()] = True
+                self.retry.flat[(self._scores(gradients[0]) * ~self.spare).argmax()] = True
         return fits.rows(slice(good))
 
     def _block(self, last: Fits, lambdas: Array, stretch: float) -> int:
@@ -124,7 +124,7 @@ class WorkingSets:
         return max(int(np.count_nonzero(lambdas[:longest] >= stretch * last.lambdas[-1])), 1)
 
     def _whole_block(self, solver: Newton, last: Fits, lambdas: Array) -> int:
-        """Size a block when no working set can fail: as long as is not wasted past the path's end."""
+        """Size a block that no working set limits, wasting little past the path's end."""
         problem, columns = self.problem, self.problem.columns
         plain = problem.net.l1_ratio == 1 and not (problem.net.grouped or solver.by_rows)
         if problem.family.quadratic and plain:

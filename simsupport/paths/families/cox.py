@@ -58,7 +58,7 @@ class Cox(Family):
     def hessian(self, Z: Columns, link: Array, sets: list[Array]) -> Array:
         """Return the covariance of Z in each risk set, summed over the events.
 
-        Neighbouring sets have nearly the same mean, so runs of them are counted as their middle one.
+        Neighbouring sets have nearly the same mean, so a run of them counts as its middle one.
         That keeps the cost to that of the Gram matrix, and changes only how fast Newton converges.
         """
         risk = exp(self._centred(link))
@@ -100,7 +100,7 @@ class Cox(Family):
 
 @kernel
 def _expect(risks: Array, weights: Array, stage: Array, events: Array) -> Array:
-    """Turn each row's relative risk into its expected events; return the totals of the risk sets."""
+    """Turn each row's relative risk into its expected events; return the risk sets' totals."""
     count = len(events)
     totals, hazard = np.zeros((len(risks), count + 1)), np.zeros(count + 1)
     for fit in range(len(risks)):

@@ -1,6 +1,6 @@
 """Any number of classes, each with its own linear predictor."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -18,7 +18,7 @@ class Multinomial(Family):
     """The negative log-likelihood of the softmax; y holds each class's share of each row."""
 
     name, title, routines = "multinomial", "Multinomial", ("lognet", "splognet")
-    measures = ("deviance", "class", "mse", "mae")
+    measures: ClassVar[tuple[str, ...]] = ("deviance", "class", "mse", "mae")
     several = classifies = separable = True
 
     def __init__(self, y: Array, weights: Array, offset: Array | None, intercept: bool) -> None:

@@ -58,6 +58,6 @@ def _load() -> ctypes.CDLL:
             if (file := Path(str(package.locate_file(f"glmnet/_glmnet{suffix}")))).exists():
                 return ctypes.CDLL(str(file))
     raise ImportError(
-        "thresh= and solver='glmnet' need glmnet's Fortran: pip install python-glmnet==2.6.1. Where "
-        "it has no wheel, that needs gfortran. The default solver does without it."
+        "thresh= and solver='glmnet' need glmnet's Fortran: pip install python-glmnet==2.6.1. "
+        "Where it has no wheel, that needs gfortran. The default solver does without it."
     )

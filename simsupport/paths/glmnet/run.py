@@ -22,7 +22,7 @@ def run(problem: Problem, grid: Array | Grid, thresh: float) -> tuple[Fits, bool
     family, net = problem.family, problem.net
     if problem.lambda_max > 1e30 * family.ridge_unit:  # it starts at 1e36, and calls that infinite
         raise ValueError("X or y is on too large a scale for the Fortran; use the default solver.")
-    part = problem.columns.subset(np.flatnonzero(problem.usable & (problem.columns.sd > 0)))
+    part = problem.columns.subset(np.flatnonzero(problem.included & (problem.columns.sd > 0)))
     units, factors = net.units(problem.columns)[part.index], net.factors[part.index]
     if not factors.any():
         raise ValueError("Every column is constant or unpenalised, so the Fortran has no path.")
@@ -37,7 +37,7 @@ def run(problem: Problem, grid: Array | Grid, thresh: float) -> tuple[Fits, bool
     # At exactly 0 the grouped routine takes a root twice, and so misplaces its grid.
     l1_ratio = max(net.l1_ratio, 1e-20 * net.grouped)
     mean_factor = factors.mean()  # the Fortran rescales the factors to a mean of one
-    limits = np.array([problem.terms.lower, problem.terms.upper])[:, part.index] * units
+    limits = np.array([net.lower, net.upper])[:, part.index] * part.scale * units
     given: dict[str, Any] = {
         "parm": l1_ratio,
         "vp": factors,
@@ -90,6 +90,7 @@ def _data(
 ) -> tuple[Matrix, dict[str, Any]]:
     """Return a copy of the design on the scale that R penalises, and the outcome's arguments."""
     family, data = problem.family, problem.family.fortran_outcome()
+    Z: Matrix
     intercept, spare = family.intercept, int(family.quadratic)
     tall = part.n > 1.5 * part.p and (not part.sparse or part.X.nnz > part.p**2)
     if spare and tall and 8 * max_df > part.p:  # a short path does not repay the Gram matrix

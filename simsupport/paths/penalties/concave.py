@@ -7,14 +7,21 @@ from ...table import Array
 from ...table.columns import Columns
 from ...table.copies import first_copy
 from ..exact import active_set
-from ..exact.certificate import NOTHING, ConvergenceError, Terms, residuals, rounding, tolerance
+from ..exact.certificate import (
+    NOTHING,
+    ROUNDING,
+    ConvergenceError,
+    Terms,
+    residuals,
+    tolerance,
+)
 from ..families import Family
 from ..fits import Fits
 from ..problem import Problem
 from .elastic_net import ElasticNet
 
 # Each penalty's slope is lambda up to flat * lambda, then falls to zero at gamma * lambda.
-SHAPES = {"scad": {"flat": 1.0, "gamma": 3.7}, "mcp": {"flat": 0.0, "gamma": 3.0}}
+SHAPES = {"scad": (1.0, 3.7), "mcp": (0.0, 3.0)}  # flat, and the default gamma
 _WHOLE = 2500  # up to this many more columns than rows, a pool saves less than its checks cost
 _NEAR = 0.7  # a column joins the pool once its gradient has been this share of its penalty
 
@@ -34,11 +41,10 @@ class Concave(Problem):
         family: Family,
         net: ElasticNet,
         name: str,
-        flat: float,
-        gamma: float,
+        shape: tuple[float, float],
     ) -> None:
         super().__init__(columns, family, net)
-        self.name, self.shape, self.units = name, (flat, gamma), net.units(columns)
+        self.name, self.shape, self.units = name, shape, net.units(columns)
         first, l1 = first_copy(columns), self.terms.l1
         self.open = self.usable & (
             (first == columns.index) | (l1 < l1[first]) | ~self.usable[first] | net.bounded
@@ -86,7 +92,7 @@ class Concave(Problem):
         gradients = np.ascontiguousarray(
             self.columns.correlate((self.family.y - fitted[far]).T).T * outside
         )
-        noise = np.full(len(gradients), 2 * rounding(self.terms.scale, steps[-1], np.ones(pool.p)))
+        noise = np.full(len(gradients), 2 * ROUNDING * (self.terms.scale + np.abs(steps[-1]).sum()))
         lambdas, zero = np.full(len(gradients), lam), np.zeros((1, len(outside)))
         pulled = residuals(self.terms, lambdas, zero, gradients, noise, NOTHING) > 1
         if not pulled.any():
@@ -106,15 +112,13 @@ class Concave(Problem):
 
     def _take(self, index: Array, previous: Columns | None) -> None:
         self.pool, terms = self.columns.subset(index, previous), self.terms.take(index)
-        state = active_set.slot(
-            active_set.start(self.pool.whole_gram(), np.zeros(len(index)), terms), 0
-        )
+        state = active_set.start(self.pool.whole_gram(), np.zeros(len(index)), terms)
         self._prepared = state, terms, self.correlation[0, index], self.units[index]
 
 
 @kernel
 def _reweight(
-    state: active_set.ActiveSet,
+    states: active_set.ActiveSet,
     terms: Terms,
     lam: float,
     start: Array,
@@ -123,7 +127,8 @@ def _reweight(
     flat: float,
     gamma: float,
 ) -> Array:
-    """Return the solution of each weighted problem on the way to a stationary point; none on failure."""
+    """Return each weighted problem's solution on the way to a stationary point; none on failure."""
+    state = active_set.slot(states, np.intp(0))
     m, x, l1, full = len(c), state.x, terms.l1.copy(), terms.l1
     terms = Terms(l1, *terms[1:])
     gradient, allowed, ahead, steps = np.empty(m), np.empty(m), start.copy(), np.empty((64, m))

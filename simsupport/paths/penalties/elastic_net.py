@@ -53,25 +53,24 @@ class ElasticNet:
         """Return what lambda must outweigh to hold (K, p) coefficients at zero."""
         return np.linalg.norm(gradient, axis=-2, keepdims=True) if self.grouped else abs(gradient)
 
-    def terms(self, columns: Columns, family: Family, correlation: Array) -> Terms:
+    def terms(self, columns: Columns, usable: Array, family: Family, correlation: Array) -> Terms:
         """Restate the penalty on Z's scale, with the accuracy asked of each coefficient."""
         units, scale = self.units(columns), columns.scale
         weights = self.factors * units
         return Terms(
             l1=self.l1_ratio * weights,
             l2=(1 - self.l1_ratio) / family.ridge_unit * weights * units,
-            lower=np.where(columns.usable, self.lower * scale, 0.0),
-            upper=np.where(columns.usable, self.upper * scale, 0.0),
+            lower=np.where(usable, self.lower * scale, 0.0),
+            upper=np.where(usable, self.upper * scale, 0.0),
             grain=np.minimum(np.where(weights > 0, weights, 0.1), units),
             ceiling=float(np.abs(correlation).max()),
             scale=family.scale,
             group=family.width if self.grouped else 1,
         )
 
-    def clip(self, coef: Array, beta: Array, terms: Terms, index: Array) -> Array:
-        """Put a coefficient that is at its bound on Z's scale exactly there on X's."""
+    def clip(self, coef: Array, index: Array) -> Array:
+        """Put coefficients back onto the bounds that a change of scale has rounded them off."""
         if not self.bounded:
             return coef
-        near = 1 - 4 * np.finfo(float).eps
-        coef = np.where(beta <= near * terms.lower[index], self.lower[index], coef)
-        return np.where(beta >= near * terms.upper[index], self.upper[index], coef)
+        lower, upper, near = self.lower[index], self.upper[index], 1 - 1e-15
+        return np.where(coef <= near * lower, lower, np.where(coef >= near * upper, upper, coef))
