@@ -20,9 +20,7 @@ def _compiler(**options: Any) -> Callable[[Function], Function]:
     options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
     def compile_lazily(function: Function) -> Function:
-        dispatcher = njit(**options)(
-            function
-        )
+        dispatcher = njit(**options)(function)
         with suppress(RuntimeError):  # with no writable folder, each process compiles for itself
             dispatcher.enable_caching()
             # numba stamps machine code with the kernel's own file, though it holds its callees too.

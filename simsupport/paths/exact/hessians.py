@@ -55,7 +55,9 @@ def workspace(H: Hessian) -> Array:
 
 
 @lean_kernel
-def record(H: Hessian, work: Array, lines: Array, picks: Array, size: int | np.intp, values: Array) -> None:
+def record(
+    H: Hessian, work: Array, lines: Array, picks: Array, size: int | np.intp, values: Array
+) -> None:
     """Fill ``work`` so that `read` gives H times the vector that has these entries."""
     for line in range(len(work)):
         for i in range(work.shape[1]):
@@ -74,7 +76,9 @@ def record(H: Hessian, work: Array, lines: Array, picks: Array, size: int | np.i
 
 
 @lean_kernel
-def read(H: Hessian, work: Array, lines: Array, picks: Array, size: int | np.intp, out: Array) -> None:
+def read(
+    H: Hessian, work: Array, lines: Array, picks: Array, size: int | np.intp, out: Array
+) -> None:
     """Fill ``out`` with these entries of the recorded product."""
     if len(H.weights):
         gather(H.vectors, work, lines, picks, size, out)

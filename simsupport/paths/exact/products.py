@@ -52,7 +52,9 @@ def correlate(A: Vectors, table: Array) -> Array:
 
 
 @lean_kernel
-def scatter(A: Vectors, values: Array, lines: Array, picks: Array, size: int | np.intp, out: Array) -> None:
+def scatter(
+    A: Vectors, values: Array, lines: Array, picks: Array, size: int | np.intp, out: Array
+) -> None:
     """Add each column, times its value, to its line."""
     dense, data, rows, starts, first = A.dense, A.data, A.rows, A.starts, 0
     while first < len(values):
@@ -67,7 +69,7 @@ def scatter(A: Vectors, values: Array, lines: Array, picks: Array, size: int | n
                 line = out[lines[e]]
                 for i in range(A.length if s or t or u or v else 0):
                     line[i] += s * dense[a, i] + t * dense[b, i] + u * dense[c, i] + v * dense[d, i]
-            first += 4 * size
+            first += 4 * int(size)
             continue
         j, value, line = picks[first], values[first], out[lines[first]]
         if value != 0 and len(dense):
@@ -80,7 +82,9 @@ def scatter(A: Vectors, values: Array, lines: Array, picks: Array, size: int | n
 
 
 @lean_kernel
-def gather(A: Vectors, table: Array, lines: Array, picks: Array, size: int | np.intp, out: Array) -> None:
+def gather(
+    A: Vectors, table: Array, lines: Array, picks: Array, size: int | np.intp, out: Array
+) -> None:
     """Fill ``out`` with the inner product of each column and its line."""
     dense, data, rows, starts, first = A.dense, A.data, A.rows, A.starts, 0
     while first < len(out):
@@ -94,7 +98,7 @@ def gather(A: Vectors, table: Array, lines: Array, picks: Array, size: int | np.
                     u += line[i] * dense[c, i]
                     v += line[i] * dense[d, i]
                 out[e], out[e + size], out[e + 2 * size], out[e + 3 * size] = s, t, u, v
-            first += 4 * size
+            first += 4 * int(size)
             continue
         j, line, total = picks[first], table[lines[first]], 0.0
         if len(dense):
