@@ -1,8 +1,6 @@
 """How far a selected support can be trusted, and where the data depart from the model."""
 
-import textwrap
 from collections.abc import Hashable
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -14,154 +12,15 @@ from ...table import Array, Names, check_column_order, check_vector, check_xy, l
 from ...table.names import is_pandas
 from ..answers import read_answer
 from .design import Design, dense
+from .findings import FEW_ROWS, LEVEL, Diagnostics
 from .likelihood import HUBER
 from .model import Model, Working
 from .posterior import Regression
-from .report import carrying_rows, chance_text, listed, p_text
+from .report import carrying_rows
 from .search import Fit, Search, independent, leads
 from .selector import SupportSelector
 from .sets import CREDIBLE
 from .signal import signal_p_value
-
-_LEVEL = 0.05
-_FEW_ROWS = 10  # a variable that fewer rows carry is worth checking by eye
-
-
-@dataclass(frozen=True, repr=False)
-class Diagnostics:
-    """The result of :func:`diagnose`. What the support leaves undefined is NaN.
-
-    Kept columns are adjusted for, and not judged.
-
-    Attributes
-    ----------
-    n, p, s : int
-        The numbers of rows, of columns that vary, and of selected columns that were not kept.
-    linear_p_value : float
-        For no correlation between y, as given, and any sparse combination of columns. The LASSO
-        on y needs one. This and the next p-value allow for the search over columns.
-    signal_p_value : float
-        For no signal in the ranks of y, monotone or not.
-    enough : bool
-        Whether every selected column has a probability of 0.95 or more, and no other is more
-        likely in than out.
-    weakest, weakest_inclusion : name or position, and float
-        The least likely selected column, and its probability.
-    stand_ins, missed : list
-        The columns that could replace the weakest; and likely ones that were not selected.
-    rows_needed : float
-        A rough number of rows at which the weakest effect, if it is as large as it looks, would
-        stand clear of the noise and of its stand-ins. Effects that were missed do not count.
-    bent : list
-        The variables whose effect is not a straight line within the index.
-    far_cells : list of (row, column, value)
-        Cells of selected or kept columns that lie far from all the others in their column.
-    stray_rows : list
-        The rows whose y the model cannot account for, worst first.
-    thin : list
-        The selected columns that fewer than ten rows carry.
-    margin : float
-        The irrepresentable margin of the selected signs, in the sample correlations. The LASSO
-        needs it positive. Sampling noise lowers it, by about √(2 / n_ps) for independent columns.
-    kappa : float
-        The same margin for the worst signs: κ of Assumption 2.7.
-    n_ps, n_ps_needed : float
-        The rescaled sample size, n / (s log(p − s)), and ``rows_needed`` on that scale.
-    n_ps_sufficient : float
-        The n_ps that Theorem 2.10 asks of the LASSO with this κ, infinite unless κ is positive.
-    """
-
-    n: int
-    p: int
-    s: int
-    linear_p_value: float
-    signal_p_value: float
-    enough: bool = False
-    weakest: Hashable = None
-    weakest_inclusion: float = np.nan
-    stand_ins: list[Hashable] = field(default_factory=list)
-    missed: list[Hashable] = field(default_factory=list)
-    rows_needed: float = np.nan
-    bent: list[Hashable] = field(default_factory=list)
-    far_cells: list[tuple[Hashable, Hashable, float]] = field(default_factory=list)
-    stray_rows: list[Hashable] = field(default_factory=list)
-    thin: list[Hashable] = field(default_factory=list)
-    margin: float = np.nan
-    kappa: float = np.nan
-    n_ps: float = np.nan
-    n_ps_needed: float = np.nan
-    n_ps_sufficient: float = np.nan
-
-    def __repr__(self) -> str:
-        lines = [f"{self.s} of {self.p:,} variables selected from {self.n:,} rows"]
-        findings = {
-            "Signal": self._signal(),
-            "Certainty": self._certainty(),
-            "Shape": self._shape(),
-            "Data": self._data(),
-            "LASSO": self._lasso(),
-        }
-        for topic, text in findings.items():
-            if text:
-                indents = {"initial_indent": f"  {topic:<11}", "subsequent_indent": " " * 13}
-                lines.append(textwrap.TextWrapper(88, **indents).fill(text))  # type: ignore[arg-type]
-        return "\n".join(lines)
-
-    def _signal(self) -> str:
-        linear, ranks = p_text(self.linear_p_value), p_text(self.signal_p_value)
-        if self.linear_p_value <= _LEVEL:
-            return f"y shows a linear signal ({linear})."
-        if self.signal_p_value <= _LEVEL:
-            return f"y shows no linear signal ({linear}), but a transform of it does ({ranks})."
-        return f"None found, in y ({linear}) or in its ranks ({ranks})."
-
-    def _certainty(self) -> str:
-        if self.enough:
-            return f"Enough rows: every selected variable has a probability of {CREDIBLE} or more."
-        text = []
-        if self.weakest_inclusion < CREDIBLE:
-            chance = chance_text(self.weakest_inclusion)
-            text.append(f"Too few rows to be sure: {self.weakest} has probability {chance}.")
-            if self.stand_ins:
-                text.append(f"{listed(self.stand_ins)} could take its place.")
-            if self.rows_needed < 1000 * self.n:
-                rows = float(f"{self.rows_needed:.2g}")
-                text.append(f"If it is real, about {rows:,.0f} rows would settle it.")
-            else:
-                text.append("More rows like these would hardly help.")
-        if self.missed:
-            text.append(f"Not selected, but more likely real than not: {listed(self.missed)}.")
-        return " ".join(text)
-
-    def _shape(self) -> str:
-        if not self.bent:
-            return "No variable's effect is seen to bend." if self.s else ""
-        return (
-            f"The effect bends for {listed(self.bent)}, so one sign and one size describe it only "
-            "on average. A transform of the column may predict better."
-        )
-
-    def _data(self) -> str:
-        text = []
-        if self.far_cells:
-            cells = [f"row {row}, column {j} ({value:g})" for row, j, value in self.far_cells]
-            text.append(f"Far from the rest of its column, so check for a slip: {listed(cells)}.")
-        if self.stray_rows:
-            rows = f"row{'s' * (len(self.stray_rows) > 1)} {listed(self.stray_rows)}"
-            text.append(f"y is far from what the variables predict in {rows}.")
-        if self.thin:
-            text.append(f"Fewer than {_FEW_ROWS} rows carry {listed(self.thin)}.")
-        return " ".join(text) or ("No cell or row stands out." if self.s else "")
-
-    def _lasso(self) -> str:
-        if np.isnan(self.margin):
-            return ""
-        if self.margin > 1e-9:
-            return f"The LASSO can single out this support (margin {self.margin:.2f})."
-        return (
-            "Other columns imitate the selected ones, so the LASSO is unlikely to single them "
-            f"out (margin {self.margin:.2f})."
-        )
 
 
 def diagnose(fit: Any, X: Any, y: Any) -> Diagnostics:
@@ -202,10 +61,10 @@ def diagnose(fit: Any, X: Any, y: Any) -> Diagnostics:
             f"A support of {len(selected)} variables cannot be checked on {len(y)} rows."
         )
     search = Search(design, y, kept)
-    result = search.run(fit.alpha if own else _LEVEL)
+    result = search.run(fit.alpha if own else LEVEL)
     members = np.r_[kept, selected]
     varying = members[design.usable[members]]
-    thin = varying[carrying_rows(dense(design.raw(varying))) < _FEW_ROWS]
+    thin = varying[carrying_rows(dense(design.raw(varying))) < FEW_ROWS]
     return Diagnostics(
         design.n,
         int(design.usable.sum()),
@@ -276,16 +135,15 @@ def _certainty(design: Design, result: Fit, selected: Array, names: Names) -> di
         alike = np.abs(design.take(np.array(stand_ins)).T @ design.take(weakest[None])).max()
         apart = max(squares[weakest] * (1 - (alike / design.n) ** 2), 1e-12)
         growth = max(growth, (2 * ndtri(CREDIBLE)) ** 2 / apart)
-    sure = inclusion[weakest] >= CREDIBLE
+    if not (sure := inclusion[weakest] >= CREDIBLE):
+        growth = max(growth, 1.25)  # the rule is rough, and these rows did not settle it
     return {
         "enough": bool(sure and not missed),
         "weakest": label([weakest], names)[0],
         "weakest_inclusion": float(inclusion[weakest]),
         "stand_ins": label(stand_ins, names),
         "missed": label(missed, names),
-        "rows_needed": float(
-            design.n * (growth if sure else max(growth, 1 / inclusion[weakest].clip(0.5)))
-        ),
+        "rows_needed": float(design.n * growth),
     }
 
 

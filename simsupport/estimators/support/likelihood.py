@@ -8,7 +8,7 @@ from scipy.special import ndtr, ndtri
 from ...table import Array
 
 HUBER = 3.0  # no row pulls harder than one this many standard deviations out; 0.04% of efficiency
-_ENDLESS = 1e6
+_ENDLESS = 1e6  # stands for infinity, which would turn products into NaN
 
 
 class Rows(NamedTuple):

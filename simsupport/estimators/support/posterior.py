@@ -11,14 +11,16 @@ from .design import Design
 from .model import Working
 from .sampler import sample
 
-MAX_SIZE = 500
-COLLINEAR = 1e-9
+MAX_SIZE = 500  # a sweep costs the cube of the size
+COLLINEAR = 1e-9  # a share of variance that rounding could leave
 POOL = 250  # columns sampled, beyond four for each effect; the rest hold too little to matter
 FEW_ROWS = 5000**2  # over n², more columns: few rows leave thousands of them in the running
-RARITY = 0.4  # each size of support is this much less likely than the one before
+_IN_THE_RUNNING = -5.0  # log odds; all such columns join the pool, as in a long stretch of spectrum
+_MAX_POOL = 3000  # ... up to a Gram matrix of 70 MB
+RARITY = 0.4  # the prior of a size over the one before; chosen to balance false and missed
 SMALLEST = 3.0  # standard errors: a typical effect is one that the rows could show
-TIGHTEST = 0.1  # the least spread of the effects around their typical size, as a share of it
-MINOR = 0.1  # the share of effects that are small whatever the typical size
+TIGHTEST = 0.1  # the least spread of effects about their size: within error of being equal
+MINOR = 0.1  # the share of small effects; enough that large ones cannot hide one with t = 4.5
 
 
 class Posterior(NamedTuple):
@@ -75,14 +77,7 @@ class Regression:
             return Posterior(start[:0], np.zeros((1, 0), bool), np.ones, inclusion, mean)
         start = start[self.free[start]][: self.max_size]
         log_odds = self._one_step()
-        inclusion[self.free] = expit(log_odds[self.free])
-        log_odds[start] = np.inf
-        # The data set the order and the signs, so the draws do not depend on how X is laid out.
-        strength = np.round(
-            np.abs(self.cross) / np.sqrt(self.total * self.root.T @ self.root)[0], 9
-        )
-        pool = np.lexsort((-strength, -np.round(log_odds, 5)))
-        pool = pool[: min(self.n_free, POOL + 4 * len(start) + FEW_ROWS // self.design.n**2)]
+        pool = self._pool(log_odds, start)
         signs = np.where(self.cross[pool] < 0, -1.0, 1.0)
         if self.design.n < len(pool):
             source = np.ascontiguousarray(self.residual(self.root * self.design.take(pool)) * signs)
@@ -92,12 +87,15 @@ class Regression:
             source *= np.outer(signs, signs)
         squares, cross = self.squares[pool], signs * self.cross[pool]
 
+        # Spare slots cost little, and there must be enough that the draws never fill them all.
         slots = len(start) + 8
         while True:
             slots = min(slots + max(slots // 2, 12), self.max_size, len(pool))
             draws, chances, effects = self._run(source, squares, cross, start, slots, sweeps)
             if draws.sum(axis=1).max() < slots or slots == min(self.max_size, len(pool)):
                 break
+        # A column outside the pool is no likelier than the last tenth of those in it.
+        inclusion = np.minimum(expit(log_odds), chances[len(pool) * 9 // 10 :].mean())
         inclusion[pool], mean[pool] = np.minimum(chances, 1), signs * effects
 
         def correlation(j: int) -> Array:
@@ -105,6 +103,17 @@ class Regression:
             return np.abs(products) / np.sqrt(squares[j] * squares)
 
         return Posterior(pool, draws, correlation, inclusion, mean)
+
+    def _pool(self, log_odds: Array, start: Array) -> Array:
+        """Return the columns to sample: those of ``start``, then the likeliest of the others."""
+        count = POOL + 4 * len(start) + FEW_ROWS // self.design.n**2
+        if len(start):
+            count = max(count, min(np.count_nonzero(log_odds > _IN_THE_RUNNING), _MAX_POOL))
+        priority = np.round(log_odds, 5)
+        priority[start] = np.inf
+        # The data set the order, so the draws do not depend on how X is laid out.
+        strength = np.abs(self.cross) / np.sqrt(self.total * self.working.weights.sum())
+        return np.lexsort((-np.round(strength, 9), -priority))[: min(count, self.n_free)]
 
     def _run(
         self, source: Array, squares: Array, cross: Array, start: Array, slots: int, sweeps: int

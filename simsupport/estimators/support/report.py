@@ -12,8 +12,7 @@ from ...table import Array
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-RUNNERS_UP = 3
-_NAMED = 3  # aliases that a line has room for
+RUNNERS_UP = _NAMED = 3  # the names that a line has room for
 _KEY = "Effect: the average change in the predicted y when the variable rises by “per”."
 
 

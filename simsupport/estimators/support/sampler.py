@@ -114,44 +114,70 @@ def sample(
                 kind[a], stale = new_kind, True
             k += new >= 0
 
-        # Draw the coefficients one by one, then the noise, the slab and the kinds given them.
         for a in range(slots):
             if held[a] >= 0 and sweep >= 0:
                 draws[sweep, held[a]] = True
                 effects[held[a]] += state[a, m + slots]
-        rss = total
-        for a in range(slots):
-            if held[a] >= 0:
-                shift = math.sqrt(noise * state[a, m + a]) * rng.standard_normal()
-                work[a] = state[a, m + slots] + shift
-                rss += work[a] * (work[a] * squares[held[a]] - 2 * cross[held[a]])
-                for b in range(slots):
-                    if held[b] >= 0 and b < a:
-                        rss += 2 * work[a] * work[b] * gram[a, held[b]]
-                    elif held[b] >= 0 and b > a:
-                        slope = state[b, m + a] / state[a, m + a]
-                        state[b, m + slots] += slope * shift
-                        for c in range(a + 1, slots):
-                            state[b, m + c] -= slope * state[a, m + c]
+        rss = total + _draw_effects(state, gram, cross, held, noise, rng, work)
         noise = rss / chi_squares[len(draws) - 1 - sweep]
-        now = -math.inf
-        for step in range(_STEPS + 1):
-            stride = min(step, 1) / math.sqrt(k + 1)
-            new_size = size * math.exp(stride * rng.standard_normal() / (1 + 3 * (step % 2)))
-            new_spread = spread * math.exp(2 * stride * rng.standard_normal())
-            if new_size >= smallest and tightest <= new_spread <= 1:
-                then = -math.log(new_size) / 2
-                for a in range(slots):
-                    if held[a] >= 0:
-                        small, plus, minus = _slab(work[a], new_size, new_spread, smallest, minor)
-                        then += math.log(small + plus + minus)
-                if math.log(rng.random()) < then - now:
-                    size, spread, now = new_size, new_spread, then
-        for a in range(slots):
-            if held[a] >= 0:
-                small, plus, minus = _slab(work[a], size, spread, smallest, minor)
-                left = rng.random() * (small + plus + minus)
-                kind[a] = int(left > small) + int(left > small + plus)
+        size, spread = _draw_slab(work, held, kind, k, size, spread, smallest, tightest, minor, rng)
+
+
+@kernel
+def _draw_effects(
+    state: Array, gram: Array, cross: Array, held: Array, noise: float, rng: Generator, out: Array
+) -> float:
+    """Draw the coefficients one by one, spoiling ``state``; return their change to y'y."""
+    m, slots, change = len(cross), len(held), 0.0
+    for a in range(slots):
+        if held[a] >= 0:
+            shift = math.sqrt(noise * state[a, m + a]) * rng.standard_normal()
+            out[a] = state[a, m + slots] + shift
+            change += out[a] * (out[a] * gram[a, held[a]] - 2 * cross[held[a]])
+            for b in range(slots):
+                if held[b] >= 0 and b < a:
+                    change += 2 * out[a] * out[b] * gram[a, held[b]]
+                elif held[b] >= 0 and b > a:
+                    slope = state[b, m + a] / state[a, m + a]
+                    state[b, m + slots] += slope * shift
+                    for c in range(a + 1, slots):
+                        state[b, m + c] -= slope * state[a, m + c]
+    return change
+
+
+@kernel
+def _draw_slab(
+    effects: Array,
+    held: Array,
+    kind: Array,
+    k: int,
+    size: float,
+    spread: float,
+    smallest: float,
+    tightest: float,
+    minor: float,
+    rng: Generator,
+) -> tuple[float, float]:
+    """Move the size and the spread by Metropolis steps, long and short; then redraw each kind."""
+    now = -math.inf
+    for step in range(_STEPS + 1):  # the first stays put, to find the present density
+        stride = min(step, 1) / math.sqrt(k + 1)
+        new_size = size * math.exp(stride * rng.standard_normal() / (1 + 3 * (step % 2)))
+        new_spread = spread * math.exp(2 * stride * rng.standard_normal())
+        if new_size >= smallest and tightest <= new_spread <= 1:
+            then = -math.log(new_size) / 2
+            for a in range(len(held)):
+                if held[a] >= 0:
+                    small, plus, minus = _slab(effects[a], new_size, new_spread, smallest, minor)
+                    then += math.log(small + plus + minus)
+            if math.log(rng.random()) < then - now:
+                size, spread, now = new_size, new_spread, then
+    for a in range(len(held)):
+        if held[a] >= 0:
+            small, plus, minus = _slab(effects[a], size, spread, smallest, minor)
+            left = rng.random() * (small + plus + minus)
+            kind[a] = int(left > small) + int(left > small + plus)
+    return size, spread
 
 
 @kernel

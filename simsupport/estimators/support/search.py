@@ -102,7 +102,7 @@ class Search:
 
     def _views(self) -> Iterator[tuple[Ranks, float]]:
         """Yield functions of y that are fixed in advance, each with its share of the level."""
-        yield self.ranks, 0.9
+        yield self.ranks, 0.9  # most links are monotone
         if self.ranks.levels > 3:  # an S-shaped link can leave y itself uncorrelated with the index
             powers = np.vander(self.ranks.scores, 4)
             cubic = powers[:, 0] - powers[:, 1:] @ np.linalg.lstsq(powers[:, 1:], powers[:, 0])[0]

@@ -7,9 +7,9 @@ import numpy as np
 from ...table import Array
 from .posterior import Posterior
 
-CREDIBLE = 0.95
+CREDIBLE = 0.95  # the convention in fine-mapping
 _ALIKE = 0.5  # the least correlation within a set, as in susieR; a looser set names nothing useful
-_FAINT = 0.01  # a group led by a less likely column would need over fifty members
+_FAINT, _PATIENCE = 0.01, 10  # stop once this many columns less likely than that have led nowhere
 
 
 class Effect(NamedTuple):
@@ -28,8 +28,8 @@ class Effect(NamedTuple):
 def find_effects(posterior: Posterior) -> list[Effect]:
     """Return disjoint groups that more likely than not hold a variable of the support."""
     inclusion = np.round(posterior.inclusion[posterior.pool], 9)
-    left, tried, effects = inclusion > 0, inclusion < _FAINT, []
-    for lead in np.argsort(-inclusion, kind="stable")[: np.count_nonzero(~tried)]:
+    left, tried, effects, failures = inclusion > 0, inclusion == 0, [], 0
+    for lead in np.argsort(-inclusion, kind="stable"):
         if tried[lead]:
             continue
         members, probability = _grow(posterior, inclusion, lead, left)
@@ -37,6 +37,8 @@ def find_effects(posterior: Posterior) -> list[Effect]:
         if probability > 0.5:
             left[members] = False
             effects.append(Effect(posterior.pool[members], probability))
+        elif (failures := failures + (inclusion[lead] < _FAINT)) == _PATIENCE:
+            break
     return effects
 
 

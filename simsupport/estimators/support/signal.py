@@ -9,7 +9,7 @@ from ...table import Array
 from .posterior import COLLINEAR, Regression
 from .splines import natural_basis, new_directions
 
-_ROWS_PER_TERM = 10
+_ROWS_PER_TERM = 10  # so adjusting costs at most a tenth of the rows
 
 
 def kept_terms(kept: Array) -> Array:

@@ -8,7 +8,7 @@ from scipy.special import ndtr, ndtri
 
 from ...table import Array
 
-_ROWS_PER_KNOT = 10
+_ROWS_PER_KNOT = 10  # with fewer, a spline follows the noise
 
 
 class Spline(NamedTuple):

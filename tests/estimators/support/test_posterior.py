@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 from scipy.interpolate import CubicSpline
 from scipy.special import comb, softmax
 
+import simsupport as ss
 from simsupport.estimators.support import posterior
 from simsupport.estimators.support.design import Design
 from simsupport.estimators.support.likelihood import Ranks
@@ -58,6 +59,14 @@ def test_the_pool_reaches_a_stand_in_that_adds_too_little_to_rank_high():
     working = Working(np.zeros(600), np.ones(600), y - y.mean(), 600 * y.var(), X[:, :0])
     given = posterior.Regression(Design(X), np.ones(3000, bool), working, X[:, :1])
     assert sorted(find_effects(given.posterior(np.array([0]), 100))[0].columns) == [0, 2000]
+
+
+def test_more_near_copies_than_the_usual_pool_share_one_effect():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(700, 1)) + 0.002 * rng.normal(size=(700, 600))
+    fitted = ss.SupportSelector().fit(X, X[:, 0] + rng.normal(size=700))
+    assert fitted.inclusion_.max() < 0.05
+    assert len(fitted.credible_sets_[0]) > 450
 
 
 def test_two_correlated_effects_are_not_taken_for_stand_ins():
