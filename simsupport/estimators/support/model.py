@@ -18,6 +18,7 @@ from .splines import Spline, bends, natural_basis, new_directions, spread_knots
 
 LACK_OF_FIT = 1e-3  # a needless part costs little, but a fit makes one test for each variable
 _LINK_KNOTS, _SPREAD_KNOTS, _BEND_KNOTS = 7, 5, 5  # for a link with two turns; the others, one
+_QUIETEST = 0.3  # of the typical σ; any lower, and a handful of rows would decide the support
 _SETTLED = 0.1  # in log-likelihood, far below any difference that moves a probability
 _MAX_STEPS = 25  # a guard; a fit settles in two to ten
 _ROWS_PER_EFFECT = 10  # the usual rule for trusting the curvature of a binary regression
@@ -133,6 +134,8 @@ class Model:
             unexplained = (latent - basis @ shape) ** 2 + self.sd**2 * (1 - self.rows.information)
             log_sd[0] = np.log(unexplained.mean() + 1 / n) / 2
 
+        # Ranks place a row no better than to about 1/√n.
+        floor = 1 / n + ("spread" in self.parts) * _QUIETEST**2 * np.mean(self.sd**2)
         d, e = len(coef), len(coef) + len(shape)
         values = np.r_[coef, shape, log_sd]
         prior = np.zeros((len(values), len(values)))
@@ -146,8 +149,7 @@ class Model:
             self.index = terms @ self.coef
             basis = natural_basis(self.index, knots)
             self.mean = basis @ self.link.coef
-            # Ranks place a row no better than to about 1/√n.
-            self.sd = np.sqrt(np.exp(2 * np.clip(spread @ values[e:], -20, 5)) + 1 / n)
+            self.sd = np.sqrt(np.exp(2 * np.clip(spread @ values[e:], -20, 5)) + floor)
             self.rows = ranks.given(self.mean, self.sd)
             return basis
 
@@ -159,7 +161,7 @@ class Model:
         for count in range(_MAX_STEPS):
             rows, self.slope = self.rows, self.link.slope(self.index)
             root = np.sqrt(rows.information)[:, None]
-            moving = spread * (1 - 1 / (n * self.sd**2))[:, None]
+            moving = spread * (1 - floor / self.sd**2)[:, None]
             along = np.column_stack([self.slope[:, None] * terms, basis]) / self.sd[:, None]
             self._jacobian = root * np.column_stack([along, rows.score[:, None] * moving])
             self._moving = root * moving
