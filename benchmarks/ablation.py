@@ -134,6 +134,11 @@ PARTS = {
         "A cubic link with 25 effects",
         recovers(ss.Scenario(100, 25, "cubic"), 400),
     ),
+    "A floor under the noise": Part(
+        replacing("model._QUIETEST", 0.0),
+        "A cubic link with little noise",
+        recovers(ss.Scenario(100, 16, "cubic", noise=0.3), 600),
+    ),
     "Bends": Part(
         replacing("model._BEND_KNOTS", 2), "A bent effect, and a proxy for it", bent_effect
     ),
