@@ -176,7 +176,7 @@ def three_routes(cells: pd.DataFrame, titles: Mapping[str, str]) -> "Figure":
 def published_bars(cells: pd.DataFrame) -> "Figure":
     """Draw one of Figures 3 to 6: our bars and the published heights.
 
-    Only the bars with the most replicates get an interval.
+    Bars with fewer replicates than the rest are pale, and have no interval.
     """
     dimensions, sizes = cells["p"].unique(), np.unique(cells["n_ps"])
     layout = (2, 3.7) if len(sizes) < 15 else (1, 6.0)
@@ -186,10 +186,9 @@ def published_bars(cells: pd.DataFrame) -> "Figure":
         for (method, rows), shift in zip(panel.groupby("method"), (-0.2, 0.2), strict=True):
             x, color = np.searchsorted(sizes, rows["n_ps"]) + shift, METHODS[str(method)]
             handles.append(ax.bar(x, rows["success"], 0.4, color=color, label=f"{method}, ours"))
-            ends = rows[["ci_low", "ci_high"]].where(
-                rows["replicates"] == cells["replicates"].max()
-            )
-            ax.vlines(x, ends["ci_low"], ends["ci_high"], color="black", linewidth=0.6)
+            full = (rows["replicates"] == cells["replicates"].max()).to_numpy()
+            ax.bar(x[~full], rows["success"][~full], 0.4, color="white", alpha=0.45)
+            ax.vlines(x[full], rows["ci_low"][full], rows["ci_high"][full], "black", linewidth=0.6)
             marks = ax.plot(x, rows["published"], "kD", mfc="white", ms=3.6, clip_on=False)
         marks[0].set_label("Published")
         ax.set_xticks(range(len(sizes)), [f"{size:g}" for size in sizes])

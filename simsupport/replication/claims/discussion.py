@@ -99,8 +99,8 @@ def correlated_indexes(run: Run, slope: float = 0.0) -> Check:
     "conjecture",
     title="The method extends to heavier-tailed, elliptical predictors",
     statement="Recovery should extend to elliptical designs.",
-    setup="Model (14) with multivariate $t$ rows of 5 degrees of freedom and $p = 100$. This holds "
-    "only while $Y$ keeps its moments, as the control shows.",
+    setup="Model (14) with multivariate $t$ rows of 5 degrees of freedom and $p = 100$. The "
+    "control shows that it can fail if $Y$ loses its moments.",
     control="The model is (16), so that $Y$ has no variance.",
     change={"link": "cubic"},
 )
@@ -116,7 +116,7 @@ def elliptical(run: Run, link: str = "sine") -> Check:
     title="The logistic and hinge losses find the same direction",
     statement="For a binary outcome, other convex losses are also minimised by a multiple of "
     "$β_0$.",
-    setup="A probit outcome with unequal coefficients and a correlated Gaussian design. At the "
+    setup="A binary outcome with unequal coefficients and a correlated Gaussian design. At the "
     "best multiple of $β_0$, each coordinate of the gradient of each loss must have mean zero.",
     control="The predictors are random signs, which lack linearity of expectation.",
     change={"design": Rademacher()},

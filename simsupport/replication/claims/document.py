@@ -44,7 +44,7 @@ _LATEX = {
     r"'(?!\()": r"^\\top ",
     r"(\w) ?\\(log|cos|exp)": r"\1\\,\\\2",
 }
-_STATEMENT = {"caution": "The reading that fails is this. "}
+_STATEMENT = {"caution": "This reading fails: "}
 
 
 class Entries:
@@ -68,7 +68,7 @@ class Entries:
     def summary(self, *patterns: str) -> Markdown:
         """Tabulate claims in words alone, each linked to its entry."""
         rows = [
-            {"Statement": _link(each.claim, each.claim.title), "Where": each.claim.jmlr}
+            {"Statement": _link(each.claim, each.claim.title), "In the paper": each.claim.jmlr}
             | {"Verdict": _verdict(each)}
             for each in self.select(*patterns)
         ]
@@ -79,7 +79,7 @@ class Entries:
         rows = [
             {
                 "Check": _link(each.claim, each.claim.id),
-                "Where": "ours" if each.claim.ours else each.claim.jmlr,
+                "In the paper": "ours" if each.claim.ours else each.claim.jmlr,
                 "Verdict": _verdict(each),
                 "Statistic": _comparison(each.check),
                 "Control": _comparison(each.control),
@@ -158,5 +158,6 @@ def _comparison(check: Check) -> str:
 
 
 def _against(check: Check) -> str:
-    limit = "floor" if check.at_least else "limit"
-    return f"{_scientific(check.statistic)}, against a {limit} of {_scientific(check.threshold)}"
+    limit = "minimum" if check.at_least else "maximum"
+    value, threshold = map(_scientific, (check.statistic, check.threshold))
+    return f"{value}, against an allowed {limit} of {threshold}"

@@ -46,8 +46,8 @@ def ranks_in_blocks(y: Array, size: int) -> Array:
     "Lemma 2.3",
     "identity",
     title="Least squares finds the right direction",
-    statement="If $X$ has linearity of expectation, as every elliptical design does, then "
-    "$Σ^{-1}E(YX) = c_0β_0$ with $c_0 = E(YZ)$.",
+    statement="If $E(X | Z)$ is linear in $Z$ (linearity of expectation), as for every elliptical "
+    "design, then $Σ^{-1}E(YX) = c_0β_0$ with $c_0 = E(YZ)$.",
     setup="Model (15) with unequal coefficients, under a correlated Gaussian design and a "
     "multivariate $t$ with 8 degrees of freedom; a z-test for each coordinate.",
     control="The predictors are random signs, which lack linearity of expectation.",

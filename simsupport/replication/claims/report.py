@@ -119,6 +119,7 @@ def plain(text: str) -> str:
 def citation(claim: Claim) -> str:
     """Say where a statement is, in the journal and the preprint, and whose it is."""
     where = claim.jmlr + f" ({claim.preprint} in the preprint)" * (claim.jmlr != claim.preprint)
+    where += " of the paper" * where.startswith("Section")
     return f"Ours, on {where}" if claim.ours else where
 
 
