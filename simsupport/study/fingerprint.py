@@ -140,10 +140,10 @@ class Fingerprint:
         for cell in function.__closure__ or ():
             with contextlib.suppress(ValueError):  # not assigned yet
                 parts.append(cell.cell_contents)
-        return [
-            *parts,
-            home if installed else list(self._reached(function.__code__, function.__globals__)),
-        ]
+        if installed:
+            return [*parts, home]
+        reach = function.__code__, function.__globals__
+        return [*parts, list(self._reached(*reach)), quoted_globals(*reach)]
 
     def _is_installed(self, name: str) -> bool:
         package, module = name.partition(".")[0], sys.modules.get(name)
@@ -165,7 +165,7 @@ class Fingerprint:
         return False
 
     def _reached(self, code: types.CodeType, namespace: dict[str, Any]) -> Iterator[Any]:
-        """Yield the globals, modules and settings that the code reads, or names in a query."""
+        """Yield the globals, modules and settings that the code reads."""
         steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
         for i, step in enumerate(steps):
             if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval in namespace:
@@ -176,16 +176,25 @@ class Fingerprint:
                 level, names = steps[i - 2].argval, steps[i - 1].argval
                 with contextlib.suppress(ImportError):
                     yield __import__(step.argval, namespace, None, names, level)
-            elif step.opname == "LOAD_CONST" and isinstance(text := step.argval, str):
-                named = re.findall(r"\w+" if "~" in text else r"(?<=@)\w+", text)
-                yield [(name, namespace[name]) for name in named if name in namespace]
-                if {"environ", "getenv"} & set(code.co_names):
-                    yield os.environ.get(text)
+            elif step.opname == "LOAD_CONST" and {"environ", "getenv"} & set(code.co_names):
+                yield os.environ.get(step.argval) if isinstance(step.argval, str) else None
         if "argv" in code.co_names:
             yield sys.argv[1:]
         for constant in code.co_consts:
             if isinstance(constant, types.CodeType):
                 yield from self._reached(constant, namespace)
+
+
+def quoted_globals(code: types.CodeType, namespace: dict[str, Any]) -> dict[str, Any]:
+    """Find the globals that code names in a query, as ``@cut``, or in a formula with ``~``."""
+    found: dict[str, Any] = {}
+    for constant in (step.argval for step in dis.get_instructions(code) if "CONST" in step.opname):
+        if isinstance(constant, types.CodeType):
+            found |= quoted_globals(constant, namespace)
+        elif isinstance(constant, str):
+            named = re.findall(r"\w+" if "~" in constant else r"(?<=@)\w+", constant)
+            found |= {name: namespace[name] for name in named if name in namespace}
+    return found
 
 
 def _is_script(text: str) -> bool:

@@ -23,7 +23,7 @@ from joblib.parallel import get_active_backend
 from ..models.randomness import GLOBAL_GENERATORS
 from ..table import Array
 from .chunks import Chunk, Group, Scores
-from .fingerprint import digest_files, members, module_file
+from .fingerprint import digest_files, members, module_file, quoted_globals
 
 Finished: TypeAlias = Generator[tuple[Chunk, dict[int, Scores]], None, None]
 
@@ -141,10 +141,17 @@ def _global_generator(position: int) -> Any:
     return GLOBAL_GENERATORS[position]
 
 
+def _restore_function(function: types.FunctionType, parts: tuple[Any, Any, Any]) -> None:
+    restore, state, quoted = parts
+    restore(function, state)
+    function.__globals__.update(quoted)
+
+
 class _Packer(cloudpickle.Pickler):
     """Sends a module's members after the module, so that modules may import each other.
 
-    A global generator stays the global one, where pickle would freeze a copy of it.
+    A global generator stays the global one, where pickle would freeze a copy of it. A function
+    also takes the globals that only its queries and formulas name, which pickle would leave.
     """
 
     def __init__(self, modules: set[types.ModuleType]) -> None:
@@ -157,7 +164,12 @@ class _Packer(cloudpickle.Pickler):
         for position, each in enumerate(GLOBAL_GENERATORS):
             if value is each:
                 return _global_generator, (position,)
-        return super().reducer_override(value)
+        recipe = super().reducer_override(value)
+        if isinstance(value, types.FunctionType) and recipe is not NotImplemented:
+            make, arguments, state, *_, restore = recipe
+            quoted = quoted_globals(value.__code__, value.__globals__)
+            return (make, arguments, (restore, state, quoted), None, None, _restore_function)
+        return recipe
 
     def pack(self, group: Group) -> Array:
         self.dump(group)

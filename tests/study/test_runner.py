@@ -64,6 +64,16 @@ def test_every_backend_agrees_exactly_with_one_worker(expected, backend):
         pd.testing.assert_frame_equal(studies(2), expected, check_exact=True)
 
 
+def test_workers_get_the_globals_that_only_a_query_names():
+    script = {"__name__": "__main__", "pd": pd, "CUT": 0.0}
+    exec("def kept(X, y): return pd.DataFrame({'x': X[0]}).eval('x > @CUT').to_numpy()", script)
+    alone, shared = (
+        ss.compare({"m": script["kept"]}, ss.Scenario(9), n=5, replicates=3, n_jobs=k).rows.f1
+        for k in (1, 2)
+    )
+    assert shared.tolist() == alone.tolist()
+
+
 def check_that_a_death_is_one_failure(n_jobs):
     scenario = ss.Scenario(20, 3)
     seeds = ss.compare({"m": lambda X, y: X.T @ y}, scenario, n=30, replicates=25).rows.seed
