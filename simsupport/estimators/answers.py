@@ -128,6 +128,11 @@ def _numbers(values: Any, p: int) -> Array:
         values = values.ravel()
     if values.ndim == 2 and len(values) == p:
         return check_matrix(values, "The method's answer")[0]
+    if values.ndim == 1 and len(values) < p and values.dtype.kind in "iu":
+        raise ValueError(
+            f"The method returned {len(values)} whole numbers for {p} columns. If they are the "
+            "selected columns, return them as a set; if the best come first, as Ranking(order)."
+        )
     vector = check_vector(values, "The method's answer", p, per="column")
     if _could_be_ranks(vector):
         raise AmbiguousAnswerError(

@@ -1,6 +1,7 @@
 """A single index model with its design: everything needed to draw data and score a method."""
 
 import copy
+import reprlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -70,7 +71,10 @@ class Scenario:
         self.p = check_count(p, "p")
         require_memory(64 * self.p, f"A scenario with p = {self.p:,}")
         if not isinstance(design, Design):
-            raise ValueError(f"design must be a Design such as Toeplitz(0.5), not {design!r}.")
+            raise ValueError(
+                "design must be a Design such as Toeplitz(0.5), Covariance(matrix) or, for real "
+                f"predictors, Rows(X); not {reprlib.repr(design)}."
+            )
         self.design, self.binary, self.outcome = design, bool(binary), outcome
         self.noise = Noise((scipy.stats.logistic if binary else 1.0) if noise is None else noise)
         self.links: tuple[Link, ...] = ()

@@ -62,6 +62,8 @@ def plot_panels(points: pd.DataFrame, kind: str, x: Axis, y: Axis, ax: Any) -> "
             target.set_xticks(range(len(places)), ticks)
         elif x.log:
             target.set_xscale("symlog", linthresh=1, linscale=0.3)
+            marks = (0, 1, 2, 5, 10, 20, 50) if places.max() < 100 else (0, 1, 10, 100, 1000)
+            target.set_xticks([mark for mark in marks if mark <= places.max()])
             target.xaxis.set_major_formatter("{x:g}")
         target.set_title(literal(title), fontsize=9, wrap=True)
         _decorate(target, x, y, kind, ax is not None or target.get_subplotspec().is_first_col())

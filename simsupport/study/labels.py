@@ -14,7 +14,7 @@ from .seeds import sketch
 from .sweeps import plain
 
 MODEL = ("link", "design", "noise", "p", "s")
-_SYMBOLS = {"rho": "ρ", "noise_sd": "noise SD"}
+SYMBOLS = {"rho": "ρ", "noise_sd": "noise SD"}
 RESERVED = {
     *("method", "base", "oracle", "scenario", "n", "n_ps", "sampler", "draws", "seed"),
     *("replicate", "replicates", "failures", "baseline", "difference", "wins", "losses"),
@@ -76,21 +76,28 @@ class Labels:
     def telling(self, table: pd.DataFrame, given: Sequence[str], sizes: bool = False) -> list[str]:
         """Choose the settings, or sizes too, that beside ``given`` tell the table's rows apart.
 
-        Coarse columns are tried first, and parameters before labels. The link and, as a last
-        resort, the scenario's number are added if they tell anything.
+        Coarse columns are tried first, and parameters before labels. A link, design or noise that
+        varies is named even if it is not needed, unless a parameter stands for it: a reader would
+        put its effect down to the others. The scenario's number is the last resort.
         """
 
         def count(*columns: str) -> int:
             return len(table[list(dict.fromkeys(columns))].drop_duplicates()) if columns else 1
 
-        chosen = ["link"] if table.link.nunique() > 1 and "link" not in given else []
-        for name in [
-            *sorted(self.settings + [self.size] * sizes, key=count),
-            "scenario",
-            "sampler",
-        ]:
-            if count(*given, *chosen, name) > count(*given, *chosen):
+        def add(name: str, known: Sequence[str]) -> None:
+            if name not in (*given, *chosen) and count(*known, name) > count(*known):
                 chosen.append(name)
+
+        chosen: list[str] = []
+        for name in sorted(self.settings + [self.size] * sizes, key=count):
+            if name != "link":
+                add(name, [*given, *chosen])
+        numbers = [name for name in (*given, *chosen) if name in self.parameters]
+        add("link", [])
+        add("design", [name for name in numbers if name != "noise_sd"])
+        add("noise", numbers)
+        for name in ("scenario", "sampler"):
+            add(name, [*given, *chosen])
         return sorted(chosen, key=[*table.columns].index)
 
     def series(self, table: pd.DataFrame, tuning: Sequence[str] | None = None) -> pd.Series:
@@ -140,7 +147,7 @@ def written(table: pd.DataFrame, name: str, named: bool = False) -> pd.Series:
     """
     form = {"link": "{}", "design": "{}", "noise": "{} noise"}.get(name) if named else "{}"
     gaps, words = table[name].isna(), table[name].map(text)
-    words = (words.map(form.format) if form else f"{_SYMBOLS.get(name, name)} = " + words).mask(
+    words = (words.map(form.format) if form else f"{SYMBOLS.get(name, name)} = " + words).mask(
         gaps, ""
     )
     for label in (table.design, table.noise):

@@ -153,8 +153,8 @@ class BestOnGrid(Method):
 def oracle(method: Any, /, **grid: Any) -> Method:
     """Tune anyone's method with knowledge of the truth, as `oracle_lasso` tunes the LASSO.
 
-    In each replicate it takes the selection with the fewest wrong columns, then the fewest wrong
-    signs, then the best direction. Every metric is that selection's.
+    In each replicate it takes the selection with the highest F1, and among equals the fewest wrong
+    columns, the fewest wrong signs and the best direction. Every metric is that selection's.
 
     Parameters
     ----------

@@ -28,9 +28,7 @@ def plot_metric(
     table = _styled(table, labels.series(table, others))
     table = table[table[metric].notna() & (table[x].notna() | (x in labels.tuning))]
     if table.empty:
-        raise ValueError(
-            f"No method has {metric!r} at any {x}: exact oracles and failed fits make no selection."
-        )
+        raise ValueError(f"No method has {metric!r} in a scenario that has {x}.")
     panel = labels.telling(table, [x, "method"], sizes=x not in ("n", "n_ps"))
     if labels.frame.method.nunique() == 1 and (sizes := [k for k in panel if k in ("p", "s")]):
         table = _styled(table, phrases(table, sizes))

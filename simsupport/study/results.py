@@ -85,7 +85,8 @@ class Study:
         counts = np.diff(ledger.cell_edges)
         constant = [k for k in self._labels.parameters if labels[k].nunique(dropna=False) == 1]
         columns = {k: _repeat(values, counts) for k, values in labels.items() if k not in constant}
-        columns["replicate"] = np.concatenate([np.arange(k, dtype=np.int32) for k in counts])
+        numbers = np.arange(counts.max(), dtype=np.int32)
+        columns["replicate"] = np.concatenate([numbers[:count] for count in counts])
         for name in ("seed", *self._metrics):
             if (values := ledger.columns.get(name)) is not None:
                 flag = name in ("success", "support") and not np.isnan(values).any()
@@ -158,8 +159,11 @@ class Study:
         if baseline not in self.methods:
             raise ValueError(f"baseline must be one of {list(self.methods)}, not {baseline!r}.")
         check_choice(metric, "metric", self._metrics)
-        others = [cell for cell in self._ledger.cells if cell.method != baseline]
-        found = [mean_difference(self._gaps(cell, baseline, metric)) for cell in others]
+        found = [
+            mean_difference(self._gaps(cell, baseline, metric), step)
+            for cell, step in zip(self._ledger.cells, self._steps(metric), strict=True)
+            if cell.method != baseline
+        ]
         count, mean, low, high, wins, losses = np.reshape(found, (-1, 6)).T
         if _is_rate(self._ledger.columns.get(metric, np.zeros(0)), metric):
             low, high = np.where(count, paired_interval(wins, losses, count), np.nan)
@@ -210,6 +214,7 @@ class Study:
 
         Each combination of the other settings gets a panel, and each method a series. A single
         method gets a series for each p. Oracles are labelled, and dashed or hatched beside others.
+        A method that cannot be scored on the metric is left out.
 
         Parameters
         ----------
@@ -232,10 +237,16 @@ class Study:
         if kind is not None and check_choice(kind, "kind", ("curves", "bars", "roc")) == "roc":
             return panels.plot_roc(self._labels, self.table, self.curves, ax)
         label = self._metrics[check_choice(metric, "metric", self._metrics)].label
+        if self.table[metric].isna().all():
+            held = [name for name in self._metrics if self.table[name].notna().any()]
+            raise ValueError(f"No method can be scored on {metric!r}. Choose metric= from {held}.")
         return panels.plot_metric(self._labels, self.table, metric, label, kind, x, ax)
 
     def to_latex(
-        self, metrics: str | Sequence[str] = "success", digits: int = 2, intervals: bool = True
+        self,
+        metrics: str | Sequence[str] = "success",
+        digits: int | None = None,
+        intervals: bool = True,
     ) -> str:
         """Write a LaTeX ``tabular``, which needs the booktabs package.
 
@@ -243,15 +254,18 @@ class Study:
         ----------
         metrics : str or list of str, default "success"
             One metric gives a column to each method. Several give a row to each method.
-        digits : int, default 2
-            Decimal places.
+        digits : int, optional
+            Decimal places. The default is 2, or more for a metric that would then read as zero.
         intervals : bool, default True
             Follow each mean with its interval. Any failed fits are counted beside it either way.
         """
         return tables.latex(self._grid(metrics, digits, intervals))
 
     def to_markdown(
-        self, metrics: str | Sequence[str] = "success", digits: int = 2, intervals: bool = True
+        self,
+        metrics: str | Sequence[str] = "success",
+        digits: int | None = None,
+        intervals: bool = True,
     ) -> str:
         """Write the table of `to_latex` in Markdown, with the same parameters."""
         return tables.markdown(self._grid(metrics, digits, intervals))
@@ -286,24 +300,32 @@ class Study:
         ledger = storage.read(path)
         return cls(ledger, {}, [None] * len(ledger.scenarios))
 
-    def _grid(self, metrics: str | Sequence[str], digits: int, intervals: bool) -> tables.Grid:
+    def _grid(
+        self, metrics: str | Sequence[str], digits: int | None, intervals: bool
+    ) -> tables.Grid:
         names = [metrics] if isinstance(metrics, str) else list(metrics) or [""]
         names = [check_choice(name, "metric", self._metrics) for name in dict.fromkeys(names)]
         table = self.table.assign(series=self._labels.series(self.table))
         size = self._labels.size
         settings = [*self._labels.telling(table, [size, "method"]), size]
-        return tables.tabulate(table, settings, names, check_count(digits, "digits", 0), intervals)
+        digits = None if digits is None else check_count(digits, "digits", 0)
+        return tables.tabulate(table, settings, names, digits, intervals)
 
     def _summary(self, name: str) -> tuple[Array, ...]:
         if (values := self._ledger.columns.get(name)) is None:
             return (np.full(len(self._cells), np.nan),) * 3
-        _, floor, ceiling, _ = self._metrics.get(name, METRICS["true_positives"])
-        share = 1 / (self._cells.s.to_numpy() + 1)
-        counted = name in CURVE or name in ("true_positives", "false_positives")
-        step = share if name in ("fdr", "f1") else float(counted)
-        mean, low, high = summarise(values, self._ledger.cell_edges, _is_rate(values, name), step)
+        _, floor, ceiling = self._metrics.get(name, METRICS["true_positives"])
+        edges, rate = self._ledger.cell_edges, _is_rate(values, name)
+        mean, low, high = summarise(values, edges, rate, self._steps(name))
         ceiling = self._cells.s.to_numpy() if name == "true_positives" else ceiling
         return mean, np.maximum(low, floor), np.minimum(high, ceiling)
+
+    def _steps(self, name: str) -> Array:
+        """Return how far one variable moves a metric in each cell; 0 if it is continuous."""
+        if name in ("fdr", "f1"):
+            return np.asarray(1 / (self._cells.s + 1))
+        counted = name in CURVE or name in ("true_positives", "false_positives")
+        return np.full(len(self._cells), float(counted))
 
     def _gaps(self, cell: Cell, baseline: str, metric: str) -> Array:
         """Subtract the baseline's values on the draws that it shares with a cell."""
@@ -312,7 +334,7 @@ class Study:
             for ours in ledger.cells[cell]:
                 if ledger.blocks[ours].seed == ledger.blocks[theirs].seed:
                     a, b = ledger.values(metric, ours), ledger.values(metric, theirs)
-                    gaps.append(a[: len(b)] - b[: len(a)])
+                    gaps.append(np.subtract(a[: len(b)], b[: len(a)], dtype=float))
         return np.concatenate(gaps)
 
     def _failed(self) -> list[tuple[int, int]]:
@@ -360,4 +382,6 @@ def _repeat(labels: pd.Series, counts: Array) -> Any:
     if not pd.api.types.is_numeric_dtype(labels):
         return pd.Categorical(labels).repeat(counts)
     small = labels.dtype.kind == "i" and labels.abs().max() < 2**31
+    if labels.name in ("scenario", "draws"):  # no sum or product of these can be wanted
+        return pd.to_numeric(labels, downcast="integer").to_numpy().repeat(counts)
     return labels.to_numpy(np.int32 if small else None).repeat(counts)

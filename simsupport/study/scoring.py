@@ -15,19 +15,18 @@ Row: TypeAlias = dict[str, float]
 
 
 class Metric(NamedTuple):
-    """A metric's label in figures and tables, its range, and the type that holds it exactly."""
+    """A metric's label in figures and tables, and its range."""
 
     label: str
     low: float = -np.inf
     high: float = np.inf
-    dtype: str = "float64"
 
 
 METRICS = {
-    "success": Metric("Exact signed recovery", 0, 1, "float32"),
-    "support": Metric("Exact support recovery", 0, 1, "float32"),
-    "true_positives": Metric("True positives", 0, dtype="float32"),
-    "false_positives": Metric("False positives", 0, dtype="float32"),
+    "success": Metric("Exact signed recovery", 0, 1),
+    "support": Metric("Exact support recovery", 0, 1),
+    "true_positives": Metric("True positives", 0),
+    "false_positives": Metric("False positives", 0),
     "fdr": Metric("False discovery rate", 0, 1),
     "f1": Metric("F1", 0, 1),
     "direction_error": Metric("Direction error", 0, 2**0.5),
@@ -159,8 +158,12 @@ class Models(NamedTuple):
         return row
 
     def best(self) -> int:
-        """Pick the fewest wrong columns, then the fewest wrong signs, then the best direction."""
-        keys = [self.false - self.true]
+        """Pick the highest F1, then the fewest wrong columns and signs, then the best direction.
+
+        Wrong columns alone would prefer selecting nothing wherever the problem is hard.
+        """
+        total = np.maximum(self.true + self.false + self.scenario.s, 1)
+        keys = [-self.true / total, self.false - self.true]
         if self.coef is not None and self.coef.dtype != bool:
             direction = self.scenario.direction
             norms = np.sqrt((self.coef * self.coef).sum(axis=0))

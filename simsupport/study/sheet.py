@@ -7,7 +7,7 @@ import numpy as np
 from ..table import Array, require_memory
 from .chunks import Scores
 from .ledger import Cell
-from .scoring import METRICS, unsupported
+from .scoring import CURVE, METRICS, unsupported
 
 _TO_DO, _DONE, _FAILED = range(3)
 _ALWAYS = ("success", "seconds")
@@ -81,7 +81,7 @@ class Sheet:
 
     def _column(self, name: str) -> Array:
         if name not in self._columns:
-            count = name == "form" or name.startswith("true_positives_at_")
-            dtype = METRICS[name].dtype if name in METRICS else "float32" if count else "float64"
+            built_in = name in METRICS or name in CURVE or name == "form"
+            dtype = np.float32 if built_in else np.float64  # a user's metric may have any range
             self._columns[name] = np.full(self._state.shape, np.nan, dtype)
         return self._columns[name]

@@ -24,26 +24,29 @@ def summarise(values: Array, edges: Array, rate: bool, step: Any = 0.0) -> tuple
     A rate gets Wilson's interval and anything else Student's. For a metric that moves in steps,
     two imagined values one ``step`` from the mean keep the width where no replicate differs.
     """
-    starts, missing = edges[:-1], np.isnan(values)
-    count = np.diff(edges) - np.add.reduceat(missing, starts, dtype=int)
-    total = np.add.reduceat(np.where(missing, 0, values), starts, dtype=float)
+    count, total, squares = np.array([_sums(each) for each in np.split(values, edges[1:-1])]).T
     with np.errstate(all="ignore"):
         mean = total / count
         if rate:
             return mean, *np.where(count, wilson(total, np.maximum(count, 1)), np.nan)
-        gaps = mean.repeat(np.diff(edges))
-        gaps -= values
-        gaps[missing] = 0
-        squares = np.add.reduceat(np.square(gaps, out=gaps), starts) + 2 * step**2
-        half = stdtrit(count - 1, 0.975) * np.sqrt(squares / (count - 1) / count)
+        half = stdtrit(count - 1, 0.975) * np.sqrt((squares + 2 * step**2) / (count - 1) / count)
         return mean, mean - half, mean + half
 
 
-def mean_difference(gaps: Array) -> tuple[Any, ...]:
+def _sums(values: Array) -> tuple[int, float, float]:
+    """Return the count, the sum and the sum of squares about the mean, skipping NaN."""
+    gaps = values[~np.isnan(values)].astype(float, copy=False)
+    with np.errstate(all="ignore"):
+        total = gaps.sum()
+        gaps -= total / len(gaps)
+        return len(gaps), total, gaps @ gaps
+
+
+def mean_difference(gaps: Array, step: float) -> tuple[Any, ...]:
     """Return the count, mean and interval of paired gaps, and how many are above and below 0."""
     if not len(gaps := gaps[~np.isnan(gaps)]):
         return 0, np.nan, np.nan, np.nan, 0, 0
-    summary = np.ravel(summarise(gaps, np.array([0, len(gaps)]), rate=False))
+    summary = np.ravel(summarise(gaps, np.array([0, len(gaps)]), False, step))
     return len(gaps), *summary, np.sum(gaps > 0), np.sum(gaps < 0)
 
 

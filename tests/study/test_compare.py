@@ -147,7 +147,7 @@ def test_a_failure_on_the_reduced_sampler_is_replayed_too():
 
 @pytest.mark.parametrize(
     ("answer", "message"),
-    [(None, "None"), ([1, 0], "2 values"), ([np.nan] * 20, "NaN")],
+    [(None, "None"), ([1.5, 0], "2 values"), ([np.nan] * 20, "NaN")],
 )
 def test_a_malformed_answer_is_a_failure(answer, message):
     with pytest.warns(UserWarning, match=message):

@@ -73,7 +73,7 @@ def test_one_method_gets_a_series_per_p_and_namesakes_stay_apart():
     scenarios = [ss.Scenario(p, 3, link) for link in ("sine", "cubic") for p in (20, 40)]
     one = ss.compare({"lasso": ss.oracle_lasso}, scenarios, [2, 4], 5)
     assert [len(ax.lines) for ax in one.plot().axes] == [2, 2]
-    with pytest.raises(ValueError, match="no selection"):
+    with pytest.raises(ValueError, match=r"from \['success', 'seconds'\]"):
         one.plot(metric="fdr")
     twins = [ss.Scenario(20, 3, link) for link in (lambda z: z, lambda z: 2 * z)]
     assert len(ss.compare({"lasso": ss.oracle_lasso}, twins, [2], 5).plot().axes) == 2
@@ -165,7 +165,7 @@ def test_differences_in_any_metric_are_paired(swept):
     rows = swept.rows.query("scenario == 0 and n == 30")
     a, b = (rows[rows.method == name].direction_error for name in ("screen, cut = 0.3", "path"))
     found = swept.differences("path", "direction_error").iloc[0]
-    expected = scipy.stats.ttest_rel(a, b).confidence_interval()
+    expected = scipy.stats.ttest_rel(a.astype(float), b.astype(float)).confidence_interval()
     assert (found.ci_low, found.ci_high) == pytest.approx(expected)
 
 
@@ -180,9 +180,46 @@ def test_tables_hold_the_numbers_and_show_names_as_typed(study, swept):
     lines = study.to_latex(["success", "f1"], 1, intervals=False).splitlines()
     assert lines[4].startswith(r"10 & \_\$a\$ \textless{}b\textgreater{}\textbar{}é & ")
     assert lines[5] == rf"10 & lasso (oracle) & {second.success:.1f} &  \\"
-    assert swept.to_markdown().startswith(r"| rho | noise\_sd | n | screen, cut = 0.3 |")
+    assert swept.to_markdown().startswith("| ρ | noise SD | n | screen, cut = 0.3 |")
 
 
-def test_the_rows_of_an_oracle_take_under_seventy_bytes_each():
-    rows = ss.compare({"m": ss.oracle_lasso}, SMALL, n=20, replicates=5000).rows
-    assert rows.memory_usage(deep=True).sum() / len(rows) < 70
+def test_tables_keep_small_numbers_and_suit_pdflatex():
+    values = {"small": -0.00123, "tiny": 2e-9, "zero": 0.0, "plain": 0.5}
+    metrics = {name: lambda b, draw, value=value: value for name, value in values.items()}
+    study = ss.compare({"ℓ₁-2 λ≥Σ": by_chance}, SMALL, n=9, replicates=2, metrics=metrics)
+    assert study.to_latex(list(values), intervals=False).splitlines()[4] == (
+        r"9 & $\ell$$_1$-2 $\lambda$$\geq$$\Sigma$ & $-$0.0012 & 2.00e-09 & 0.00 & 0.50 \\"
+    )
+    assert study.to_markdown("small", 2, intervals=False).endswith("| 9 | 0.00 |\n")
+
+
+@pytest.mark.parametrize(
+    ("change", "heading"),
+    [
+        ({"link": "cubic", "design": ss.Spherical()}, "| link | ρ | n |"),
+        ({"link": "cubic", "p": 30}, "| link | p | n |"),
+        ({"noise": 2, "design": ss.MultivariateT(9)}, "| design | noise SD | n |"),
+    ],
+)
+def test_a_difference_is_not_put_down_to_one_of_two_changes(change, heading):
+    scenarios = [SMALL, ss.Scenario(**{"p": 20, "s": 3} | change)]
+    study = ss.compare({"m": lambda X, y: X[0]}, scenarios, n=9, replicates=1)
+    assert study.to_markdown().startswith(heading)
+
+
+def test_methods_that_tie_on_a_few_draws_are_not_proved_equal():
+    twins = dict.fromkeys("ab", lambda X, y: SMALL.beta)
+    found = ss.compare(twins, SMALL, n=9, replicates=5).differences(metric="f1").iloc[0]
+    half = scipy.stats.t.ppf(0.975, 4) * np.sqrt(2 * 0.25**2 / 4 / 5)
+    assert (found.ci_low, found.ci_high) == pytest.approx((-half, half))
+
+
+def test_a_table_given_as_the_design_gets_advice():
+    with pytest.raises(ValueError, match=r"Rows\(X\)"):
+        ss.Scenario(3, design=np.ones((50, 3)))
+
+
+@pytest.mark.parametrize(("method", "most"), [(ss.oracle_lasso, 50), (by_chance, 75)])
+def test_rows_take_few_bytes_each(method, most):
+    rows = ss.compare({"m": method}, SMALL, n=20, replicates=50).rows
+    assert sum(getattr(c.array, "codes", c).nbytes for _, c in rows.items()) / len(rows) <= most

@@ -115,7 +115,7 @@ def test_a_ranking_or_a_path_selects_only_under_an_oracle():
     for method in (order, ss.lasso_path):
         assert row(method)[["success", "support", "f1"]].isna().all()
     best = row(ss.oracle(order))
-    assert best[["true_positives", "false_positives", "support"]].tolist() == [2, 0, 0]
+    assert best[["true_positives", "false_positives", "support"]].tolist() == [3, 1, 0]
     assert np.isnan(best.success)
     curve = ss.compare({"m": order}, SMALL, n=20, replicates=2).curves
     assert curve.true_positives.tolist() == [2] + [3] * 10
@@ -129,11 +129,21 @@ def test_an_oracle_over_a_grid_takes_the_best_setting_in_each_replicate():
     methods = {"best": ss.oracle(Lasso(), alpha=alphas), "each": ss.sweep(Lasso(), alpha=alphas)}
     metrics = {"chosen": lambda fit, draw: fit.alpha}
     rows = ss.compare(methods, SMALL, n=40, replicates=12, metrics=metrics).rows
-    rows = rows.assign(errors=rows.false_positives - rows.true_positives)
     best, each = rows[rows.oracle], rows[~rows.oracle].groupby("replicate")
     assert best.success.tolist() == each.success.max().tolist()
-    assert best.errors.tolist() == each.errors.min().tolist()
+    assert best.f1.tolist() == each.f1.max().tolist()
     assert best.chosen.nunique() > 1
+
+
+def test_an_oracle_does_not_give_up_on_a_hard_problem():
+    poor = ss.oracle(lambda X, y: ss.Ranking([10, 11, 12, 13, 0, 1, 2]))
+    assert row(poor)[["true_positives", "f1"]].tolist() == pytest.approx([3, 0.6])
+    assert row(poor, ss.Scenario(20, 0)).support == 1
+
+
+def test_a_list_of_columns_gets_advice():
+    with pytest.warns(UserWarning, match="return them as a set"):
+        ss.compare({"m": lambda X, y: np.flatnonzero(SMALL.beta)}, SMALL, n=9, replicates=1)
 
 
 def test_a_method_that_asks_for_s_gets_it_and_is_marked():
