@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 ROUNDING = 1e-12  # a smaller coefficient counts as zero, as solvers leave these at lambda_max
 
@@ -24,35 +24,56 @@ class Accuracy:
 
 
 def coefficients(answer, p):
+    """A (p, L) array for each linear predictor; an answer stacks them."""
     parts = [np.atleast_1d(answer["coef"][key]) for key in ("data", "indices", "indptr")]
-    coef = sparse.csc_array(tuple(parts), shape=(p, len(parts[2]) - 1))
+    width = len(np.atleast_2d(answer["intercept"]))
+    coef = sparse.csc_array(tuple(parts), shape=(width * p, len(parts[2]) - 1))
     coef.data[np.abs(coef.data) < ROUNDING] = 0
     coef.eliminate_zeros()
-    return coef
+    return [coef[k * p : (k + 1) * p] for k in range(width)]
 
 
-def assess(problem, answer, reference=None, family="gaussian", penalty="lasso", gamma=None):
+def assess(
+    problem, answer, reference=None, family="gaussian", grouped=False, penalty="lasso", gamma=None
+):
     """Check optimality on unit-variance columns, and compare supports with a reference path."""
     X, y = problem.X, problem.y
     n, p = X.shape
-    lambdas, coef = np.array(answer["lambdas"]), coefficients(answer, p)
-    used = np.unique(coef.indices)
-    fitted = (X if len(used) == p else X[:, used]) @ coef[used].toarray() + answer["intercept"]
-    residual = y[:, None] - (expit(fitted) if family == "binomial" else fitted)
-    score = X.T @ residual / (n * lambdas)
+    lambdas, coefs = np.array(answer["lambdas"]), coefficients(answer, p)
+    used = np.unique(np.concatenate([coef.indices for coef in coefs]))
+    part, beta = X if len(used) == p else X[:, used], np.array([c[used].toarray() for c in coefs])
+    link = np.array([part @ b for b in beta]) + np.atleast_2d(answer["intercept"])[:, None]
+    residuals = _residuals(y, link, family)
+    score = np.array([X.T @ residual for residual in residuals]) / (n * lambdas)
 
-    violation = np.abs(score) - 1
-    active = coef.tocoo()
-    slope = _slope(np.abs(active.data) / lambdas[active.col], penalty, gamma)
-    violation[active.coords] = np.abs(score[active.coords] - slope * np.sign(active.data))
-    kkt = max(violation.max(), np.abs(residual.mean(axis=0) / lambdas).max())
+    def size(values):
+        shared = grouped or family == "mgaussian"
+        return np.linalg.norm(values, axis=0, keepdims=True) if shared else np.abs(values)
+
+    violation, norms = size(score) - 1, size(beta)
+    slope = _slope(norms / lambdas, penalty, gamma) * beta / np.where(norms > 0, norms, 1)
+    violation[:, used] = np.where(norms > 0, size(score[:, used] - slope), violation[:, used])
+    kkt = max(violation.max(), np.abs(residuals.mean(axis=1) / lambdas).max())
     if reference is None:
         return Accuracy(kkt, None)
 
-    true = coefficients(reference, p)
-    shared = min(coef.shape[1], true.shape[1])
-    differs = (coef[:, :shared] != 0) != (true[:, :shared] != 0)
+    ours, true = (sum(map(abs, each)) for each in (coefs, coefficients(reference, p)))
+    shared = min(ours.shape[1], true.shape[1])
+    differs = (ours[:, :shared] != 0) != (true[:, :shared] != 0)
     return Accuracy(kkt, np.mean(differs.sum(axis=0) > 0))
+
+
+def _residuals(y, link, family):
+    """Minus the slope of each row's loss, for a (K, n, L) link. Survival times have no ties."""
+    if family == "cox":
+        order = np.argsort(y[:, 0])
+        event, risk = y[order, 1:], np.exp(link[0, order] - link.max(axis=1))
+        hazard = np.cumsum(event / np.cumsum(risk[::-1], axis=0)[::-1], axis=0)
+        return (event - risk * hazard)[None, np.argsort(order)]
+    if family == "multinomial":
+        return (y == np.unique(y)[:, None])[..., None] - softmax(link, axis=0)
+    mean = {"binomial": expit, "poisson": np.exp}.get(family, np.asarray)
+    return np.atleast_2d(y.T)[..., None] - mean(link)
 
 
 def _slope(size, penalty, gamma):

@@ -9,10 +9,12 @@ import simsupport as ss
 
 
 def _solution(path):
-    return {"lambdas": path.lambdas, "intercept": path.intercept, "coef": path.coef}
+    coef = sparse.vstack(path.coef) if isinstance(path.coef, list) else path.coef
+    return {"lambdas": path.lambdas, "intercept": path.intercept, "coef": coef}
 
 
 def path(X, y, **options):
+    y = ss.Survival(*y.T) if options.get("family") == "cox" else y
     return _solution(ss.lasso_path(X, y, **options))
 
 
@@ -54,6 +56,7 @@ def _load_kernels():
         X, y = layout(rng.standard_normal(shape)), rng.integers(2, size=shape[0])
         for family, thresh in product(["gaussian", "binomial"], [None, 1e-7]):
             ss.lasso_path(X, y, lambda_min_ratio=0.1, family=family, thresh=thresh)
+        ss.lasso_path(X, y, lambda_min_ratio=0.1, family="multinomial", grouped=True)
 
 
 _load_kernels()

@@ -1,4 +1,4 @@
-"""Suites for LASSO, logistic and concave paths, and for cross-validation."""
+"""Suites for the paths of every family and penalty, and for cross-validation."""
 
 from dataclasses import replace
 
@@ -84,33 +84,54 @@ def exactness_and_memory(shape, problem, ours, accuracy):
     return targets
 
 
+def own_rows(report, shape, problem, **options):
+    """Time our three ways; return the default's run, and a check of any answer against it."""
+    ours = measure("ours.path", problem, **options)
+
+    def check(answer):
+        return assess(problem, answer, ours.answer, **options)
+
+    # Our supports are the reference, which their KKT residual has to justify.
+    accuracy = assess(problem, ours.answer, **options)
+    targets = exactness_and_memory(shape, problem, ours, accuracy)
+    path_row(report, problem, "**simsupport**", ours, ours, accuracy, targets)
+    for label, choice in (
+        ('solver="glmnet"', {"solver": "glmnet"}),
+        ("thresh=1e-7", {"thresh": 1e-7}),
+    ):
+        run = measure("ours.path", problem, limit=max(patience(ours), 2), **options, **choice)
+        targets = [faster(1, run, ours, "the other solver")] if "solver" in choice else []
+        accuracy = None if run.cut_off else check(run.answer)
+        path_row(report, problem, f"simsupport, {label}", run, ours, accuracy, targets)
+    return ours, check
+
+
+def default_row(report, problem, ours, check, times, limit, **options):
+    default = measure("R.path", problem, limit=max(patience(ours), limit), **options)
+    accuracy = None if default.cut_off else check(default.answer)
+    targets = [faster(times, default, ours, "R's default")]
+    path_row(report, problem, "R glmnet, default", default, ours, accuracy, targets)
+
+
 def path(report, shape, family="gaussian"):
     with draw(shape, family) as problem:
-        ours = measure("ours.path", problem, family=family)
-
-        def check(answer):
-            return assess(problem, answer, ours.answer, family)
-
-        # Our supports are the reference, which their KKT residual has to justify.
-        accuracy = assess(problem, ours.answer, family=family)
-        targets = exactness_and_memory(shape, problem, ours, accuracy)
-        path_row(report, problem, "**simsupport**", ours, ours, accuracy, targets)
-
-        plain = measure("ours.path", problem, family=family, thresh=1e-7)
-        path_row(report, problem, "simsupport, thresh=1e-7", plain, ours, check(plain.answer))
-
-        default = measure("R.path", problem, limit=max(patience(ours), 10), family=family)
+        ours, check = own_rows(report, shape, problem, family=family)
         times = 2 if shape.n >= 5 * shape.p and shape.p >= 200 else 1 / 1.5
-        accuracy = None if default.cut_off else check(default.answer)
-        targets = [faster(times, default, ours, "R's default")]
-        path_row(report, problem, "R glmnet, default", default, ours, accuracy, targets)
-
+        default_row(report, problem, ours, check, times, 10, family=family)
         if family == "binomial":
             race(report, problem, ["R glmnet", "adelie"], ours, check, family=family)
         else:
             peers = ["adelie", "R glmnet", "scikit-learn lasso_path", "celer"]
             exact = [] if shape.layout == "sparse" else ["scikit-learn lars_path"]
             race(report, problem, peers + exact, ours, check)
+
+
+def family(report, case):
+    options = {"family": case.family, "grouped": case.grouped}
+    with draw(case.shape, case.family) as problem:
+        ours, check = own_rows(report, case.shape, problem, **options)
+        default_row(report, problem, ours, check, 1 / 2, 2, **options)
+        race(report, problem, ["R glmnet"], ours, check, **options)
 
 
 def logistic(report, shape):

@@ -34,6 +34,19 @@ class Shape:
 CORRELATIONS = {"none": (0.0, 0.0), "weak": (0.3, 0.0), "strong": (0.9, 0.0), "factor": (0.3, 0.5)}
 
 
+WIDTH = 4  # classes or responses
+
+
+@dataclass(frozen=True)
+class FamilyCase:
+    family: str
+    shape: Shape
+    grouped: bool = False
+
+    def __str__(self):
+        return f"{'grouped ' * self.grouped}{self.family} {self.shape}"
+
+
 def sparse_shape(n, p, density):
     return Shape(n, p, "none", "sparse", density)
 
@@ -62,12 +75,31 @@ def draw(shape, family="gaussian"):
     rng = np.random.default_rng([shape.n, shape.p])
     X = _sparse_design(shape, rng) if shape.layout == "sparse" else _dense_design(shape, rng)
     support = rng.choice(shape.p, shape.signals, replace=False)
-    index = X[:, support] @ (rng.choice([-1, 1], shape.signals) * rng.uniform(1, 2, shape.signals))
-    index = (index - index.mean()) / index.std()
-    y = index + np.sin(index) + rng.standard_normal(shape.n)
-    y = (y > 0).astype(float) if family == "binomial" else y - y.mean()
+
+    def index():
+        sizes = rng.choice([-1, 1], shape.signals) * rng.uniform(1, 2, shape.signals)
+        values = X[:, support] @ sizes
+        return (values - values.mean()) / values.std()
+
+    y = _outcome(index, family, shape.n, rng)
     with stored(X, y, shape.layout, support) as problem:
         yield problem
+
+
+def _outcome(index, family, n, rng):
+    """Draw y; each class or response has an index of its own on the same variables."""
+    if family == "multinomial":
+        return np.argmax([1.5 * index() + rng.gumbel(size=n) for _ in range(WIDTH)], axis=0) * 1.0
+    if family == "mgaussian":
+        return np.column_stack([_outcome(index, "gaussian", n, rng) for _ in range(WIDTH)])
+    z = index()
+    if family == "poisson":
+        return rng.poisson(np.exp(0.5 + 0.6 * z.clip(-4, 4))) * 1.0
+    if family == "cox":
+        time, censoring = rng.exponential(np.exp(-z)), rng.exponential(3, n)
+        return np.column_stack([np.minimum(time, censoring), time < censoring])
+    y = z + np.sin(z) + rng.standard_normal(n)
+    return (y > 0).astype(float) if family == "binomial" else y - y.mean()
 
 
 @contextmanager
@@ -76,7 +108,7 @@ def stored(X, y, layout="C", support=()):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "meta.json").write_text(json.dumps({"shape": X.shape, "layout": layout}))
-        y.tofile(folder / "y")
+        y.T.tofile(folder / "y")
         if layout == "sparse":
             X.data.tofile(folder / "X")
             X.indices.astype(np.int32).tofile(folder / "indices")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from benchmarks import methods, paths
-from benchmarks.shapes import Shape, sparse_shape
+from benchmarks.shapes import FamilyCase, Shape, sparse_shape
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,21 @@ EQUAL_ACCURACY = (
     "residual of at most 1e-4 of lambda. A ratio is that row's time over simsupport's; `>` marks "
     "a peer that was cut off or had not reached the accuracy."
 )
+
+LIKELIHOOD_SHAPES = [
+    Shape(200, 50),
+    Shape(5000, 200, "strong", "F"),
+    Shape(200, 5000),
+    sparse_shape(5000, 300, 0.02),
+]
+LIKELIHOOD_HELD_OUT = (Shape(400, 1500, "factor", "frame", signals=20),)
+
+
+def for_each_family(shapes):
+    names = "poisson", "cox", "mgaussian", "multinomial"
+    kinds = [*((name, False) for name in names), ("multinomial", True)]
+    return [FamilyCase(name, shape, grouped) for name, grouped in kinds for shape in shapes]
+
 
 SUITES = {
     "path": Suite(
@@ -76,13 +91,16 @@ SUITES = {
         "Logistic paths",
         EQUAL_ACCURACY,
         paths.PATH_COLUMNS,
-        [
-            Shape(200, 50),
-            Shape(5000, 200, "strong", "F"),
-            Shape(200, 5000),
-            sparse_shape(5000, 300, 0.02),
-        ],
-        held_out=(Shape(400, 1500, "factor", "frame", signals=20),),
+        LIKELIHOOD_SHAPES,
+        held_out=LIKELIHOOD_HELD_OUT,
+    ),
+    "families": Suite(
+        paths.family,
+        "The other families",
+        EQUAL_ACCURACY,
+        paths.PATH_COLUMNS,
+        for_each_family(LIKELIHOOD_SHAPES),
+        held_out=for_each_family(LIKELIHOOD_HELD_OUT),
     ),
     "concave": Suite(
         paths.concave,

@@ -33,6 +33,7 @@ def read(folder):
     """The data, and a corner of it to warm up on."""
     meta = json.loads((folder / "meta.json").read_text())
     X, y = np.fromfile(folder / "X"), np.fromfile(folder / "y")
+    y = y if len(y) == meta["shape"][0] else y.reshape(-1, meta["shape"][0]).T
     if meta["layout"] == "sparse":
         structure = (np.fromfile(folder / name, np.int32) for name in ("indices", "indptr"))
         X = sparse.csc_matrix((X, *structure), shape=meta["shape"])

@@ -5,8 +5,10 @@ import pytest
 from scipy import sparse
 from scipy.linalg import hadamard
 
+import simsupport as ss
 from benchmarks.accuracy import assess
-from benchmarks.shapes import Problem
+from benchmarks.shapes import Problem, Shape, draw
+from tests.paths.optimality import FAMILIES, kkt, stacked
 
 # With orthonormal columns the LASSO soft-thresholds the scores, and MCP firm-thresholds them.
 X = hadamard(8)[:, 1:4].astype(float)
@@ -43,3 +45,17 @@ def test_each_kind_of_error_is_measured(row, value, kkt, wrong):
 
 def test_a_wrong_intercept_is_caught():
     assert assess(PROBLEM, answer(SOFT, intercept=0.1)).kkt == pytest.approx(0.1)
+
+
+@pytest.mark.parametrize("kind", ["poisson", "cox", "mgaussian", "multinomial", "grouped"])
+def test_each_family_is_judged_as_the_tests_judge_it(kind):
+    options = FAMILIES[kind]
+    with draw(Shape(80, 12, signals=3), options["family"]) as problem:
+        y = ss.Survival(*problem.y.T) if kind == "cox" else problem.y
+        path = ss.lasso_path(problem.X, y, n_lambda=8, thresh=1e-5, **options)
+        coef = sparse.csc_array(np.vstack(stacked(path)))
+        parts = {name: getattr(coef, name) for name in ("data", "indices", "indptr")}
+        answer = {"lambdas": path.lambdas, "intercept": path.intercept, "coef": parts}
+        expected = kkt(problem.X, y, path, **options)
+        assert assess(problem, answer, **options).kkt == pytest.approx(expected)
+        assert expected > 1e-4
