@@ -21,12 +21,12 @@ class Fits(NamedTuple):
     @property
     def active(self) -> Array:
         """Whether each column is in use at each lambda."""
-        return np.logical_or.reduce(self.beta, axis=1)
+        return self.beta[:, 0] != 0 if self.beta.shape[1] == 1 else (self.beta != 0).any(axis=1)
 
     @property
     def df(self) -> Array:
         """The number of active columns at each lambda."""
-        return self.active.sum(axis=1)
+        return np.add.reduce(self.active, axis=1)
 
     @property
     def effects(self) -> Array:

@@ -154,7 +154,7 @@ def _check_penalty(
         if (wrong := sign * values < 0).any():
             side, j = "negative" if sign > 0 else "positive", wrong.argmax()
             raise ValueError(f"{name} must not be {side}; column {j} is {values[j]:g}.")
-        return values
+        return values.copy()
 
     factors = per_column("penalty_factor", 1.0, 1)
     lower, upper = per_column("lower", -np.inf, -1), per_column("upper", np.inf, 1)
@@ -173,8 +173,8 @@ def _check_penalty(
     return ElasticNet(
         check_number(options["l1_ratio"], "l1_ratio", 0, 1, closed=True),
         factors / factors.mean(),
-        lower.copy(),
-        upper.copy(),
+        lower,
+        upper,
         check_flag(options["standardize"], "standardize"),
         grouped or (family.several and family.quadratic),
         may_stall,

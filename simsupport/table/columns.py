@@ -1,7 +1,7 @@
 """The standardised design Z = (X - shift) / scale, used without forming it."""
 
 from copy import copy
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 import scipy.sparse as sp
@@ -90,7 +90,7 @@ class Columns:
         if len(index) == self.p:
             return self
         part = copy(self)
-        part.p, part._gram, part._by_rows = len(index), None, None
+        part.p, part._gram, part._by_rows, part._known = len(index), None, None, None
         for name in ("mean", "sd", "usable", "shift", "scale", "index", "_inverse", "_rest"):
             setattr(part, name, getattr(self, name)[index])
         if self.sparse:
@@ -159,9 +159,10 @@ class Columns:
 
     def whole_gram(self) -> Array:
         """Return the Gram matrix of all columns, and keep it."""
-        if self._gram is None:
-            everything = np.arange(self.p)
-            old_index, old_gram = self._known or (np.array([-1]), np.empty(0))
+        if self._gram is None and self._known is None:
+            self._gram = self.gram(np.arange(self.p))
+        elif self._known is not None:
+            everything, (old_index, old_gram) = np.arange(self.p), self._known
             position = np.searchsorted(old_index, self.index).clip(max=len(old_index) - 1)
             new = np.flatnonzero(old_index[position] != self.index)
             if 2 * len(new) >= self.p:
@@ -171,7 +172,7 @@ class Columns:
                 gram, fresh = submatrix(old_gram, position, position), self.gram(everything, new)
                 gram[:, new], gram[new] = fresh, fresh.T
             self._gram, self._known = gram, None
-        return self._gram
+        return cast(Array, self._gram)
 
     def without(self, X: Matrix, rows: Array) -> Self:
         """Standardise the same X without some rows; a stored Gram matrix is downdated."""

@@ -35,6 +35,6 @@ def check_choice(value: Any, name: str, choices: Collection[str]) -> str:
 
 def check_flag(value: Any, name: str) -> bool:
     """Return True or False."""
-    if np.ndim(value) or value not in (True, False):
+    if not isinstance(value, numbers.Real | np.bool_) or value not in (True, False):
         raise ValueError(f"{name} must be True or False, not {value!r}.")
     return bool(value)

@@ -115,7 +115,7 @@ def rounding(scale: float, x: Array, diagonal: Array) -> float:
 def residuals(
     terms: Terms, lambdas: Array, points: Array, gradients: Array, noise: Array, excused: Array
 ) -> Array:
-    """Return each point's worst pull over its tolerance, so that at most 1 is a pass.
+    """Return 0 for each point that passes, and otherwise its worst pull over its tolerance.
 
     One point may stand for all. ``excused`` is empty, or flags columns that others span but for a
     part too small to solve for; they are allowed the pull that such a part can have.
@@ -127,8 +127,10 @@ def residuals(
         tolerance(terms, lam, 1.0, noise[i], allowed)
         for v in range(m if len(excused) else 0):
             allowed[v] += excused[i, v] * _UNSEEN * terms.scale
-        largest = 0.0
+        largest, failures = 0.0, 0
         for v in range(m):
+            failures += abs(forces[v]) > allowed[v]
+        for v in range(m if failures else 0):
             if abs(forces[v]) > largest * allowed[v]:
                 largest = abs(forces[v]) / allowed[v]
         worst[i] = largest if np.isfinite(dot(gradients[i], gradients[i])) else np.inf

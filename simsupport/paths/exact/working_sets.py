@@ -46,7 +46,7 @@ class WorkingSets:
             self.spare = (self.first < columns.index) & (l1 > l1[self.first] * (1 - 1e-12))
             self.whole &= not self.spare.any()
         if not self.whole:
-            self.terms = terms.take(np.tile(columns.index, family.width))
+            self.terms = terms.replacing(np.tile(values, family.width) for values in terms[:5])
 
     def choose(self, last: Fits, lambdas: Array, guess: Fits | None) -> tuple[Newton, int]:
         """Return the solver of a working set, and how many of the lambdas to give it."""
