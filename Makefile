@@ -48,7 +48,7 @@ installs: .tools/python3.11/ready .tools/python3.13/ready ## Try a wheel and a g
 	touch $@
 
 .tools/r/ready:
-	scripts/conda-create.sh $(@D) r-base 'r-glmnet>=5' r-lars r-stabs r-jsonlite
+	scripts/conda-create.sh $(@D) r-base 'r-glmnet>=5' r-lars r-stabs r-jsonlite r-survival r-susier r-modeldata
 	touch $@
 
 # The peers need numpy 1, and one of them takes the name glmnet, so they live apart.

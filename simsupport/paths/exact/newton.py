@@ -132,7 +132,7 @@ class Newton:
                 if not trusted.all() and len(
                     halved := self._backtrack(lam, old, slope, new, ahead, ~trusted)
                 ):
-                    residual[halved] = self._residuals(lam[halved], new[halved], ahead[halved]) + 1
+                    residual[halved] = self._residuals(lam[halved], new[halved], ahead[halved]) + 2
                     counts[todo[halved]] = 0
                 stalled = age > 1 and residual[0] > max(0.7 * before[0], 1)
                 self.debt += len(todo) * (age > _USUAL)
