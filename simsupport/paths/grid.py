@@ -23,12 +23,17 @@ class Grid(NamedTuple):
         step = self.ratio ** (1 / max(self.length - 1, 1))
         return top * step ** np.arange(self.length if top > 0 else 1)
 
-    def stop(self, problem: Problem, dev_ratio: Array, df: Array) -> tuple[int, str] | None:
-        """Return how many points to keep and why, if a rule ends the path within these."""
+    def stop(
+        self, problem: Problem, dev_ratio: Array, df: Array, convex: Array
+    ) -> tuple[int, str] | None:
+        """Return how many points to keep and why, if a rule ends the path within these.
+
+        ``convex`` is the deviance ratio before any refinement: SCAD and MCP have level stretches.
+        """
         family = problem.family
         rules = {
             "more than max_df variables were active": df > self.max_df,
-            "the deviance stopped falling": family.stalled(dev_ratio) & problem.net.may_stall,
+            "the deviance stopped falling": family.stalled(convex) & problem.net.may_stall,
             f"the fit explained over {family.enough:.1%} of the deviance": dev_ratio
             > family.enough,
         }

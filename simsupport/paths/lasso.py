@@ -89,7 +89,8 @@ def lasso_path(
     Raises
     ------
     ConvergenceError
-        If there is no solution, or the KKT conditions cannot be met in double precision.
+        If the first lambda has no solution, or none that double precision can certify. At a later
+        lambda the path ends there, with a warning.
 
     Examples
     --------

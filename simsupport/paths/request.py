@@ -70,9 +70,9 @@ class Request:
             self._require_signal(problem)
         solver = self.solver if problem.lambda_max > 0 else "active-set"
         if solver == "active-set":
-            fits, reason = walk(problem, grid)
+            fits, reason = walk(problem, grid, partial=True)
         elif self.thresh is None:
-            fits, reason = walk(problem, grid, run(problem, grid, _R_THRESH)[0])
+            fits, reason = walk(problem, grid, run(problem, grid, _R_THRESH)[0], partial=True)
         else:
             fits, reason = _plain(problem, grid, self.thresh)
         labels, has_offset = self.outcome.labels, self.offset is not None
@@ -98,7 +98,9 @@ def _plain(problem: Problem, grid: Array | Grid, thresh: float) -> tuple[Fits, s
     solved = len(fits.lambdas)
     if not solved:
         raise ConvergenceError(problem.lambda_max if isinstance(grid, Grid) else grid[0])
-    if isinstance(grid, Grid) and (end := grid.stop(problem, fits.dev_ratio, fits.df)):
+    if isinstance(grid, Grid) and (
+        end := grid.stop(problem, fits.dev_ratio, fits.df, fits.dev_ratio)
+    ):
         return fits, end[1]
     if solved == (grid.length if isinstance(grid, Grid) else len(grid)):
         return fits, ENDED

@@ -52,5 +52,5 @@ def error_curves(
         ax.plot(lambdas, curve, style, color=color, markersize=4, linewidth=1, label=label)
     for (label, i), color, style in zip(marks.items(), COLORS[1:], ("--", ":"), strict=False):
         ax.axvline(lambdas[i], color=color, linestyle=style, label=label)
-    ax.legend(frameon=False)
+    ax.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
     return lambda_axis(ax, lambdas, ylabel)

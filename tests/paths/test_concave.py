@@ -76,3 +76,9 @@ def test_the_answer_at_a_lambda_depends_on_neither_the_grid_nor_the_pool(penalty
     for lam in whole.lambdas[::4]:
         alone = ss.concave_path(X, y, penalty, lambdas=lam * (1 + 1e-12))
         assert_allclose(alone.coef.toarray()[:, 0], whole.at(lam).coef, atol=1e-6)
+
+
+@pytest.mark.parametrize("penalty", SLOPES)
+def test_a_level_stretch_does_not_end_the_path(penalty):
+    X, noise = np.split(np.random.default_rng(0).normal(size=(500, 4)), [3], axis=1)
+    assert ss.concave_path(X, X @ [10, 0.5, 0.5] + noise[:, 0], penalty).df[-1] == 3

@@ -174,3 +174,40 @@ def test_the_homotopy_visits_the_supports_of_lars(shape, seed):
 def test_bad_options_are_named(options, message):
     with pytest.raises(ValueError, match=message):
         ss.lasso_path(*problem(20, 3), **options)
+
+
+def spectra(n, p, seed=0):
+    """Smooth curves, whose neighbouring columns are all but equal."""
+    rng = np.random.default_rng(seed)
+    waves = np.cos(np.outer(np.arange(15), np.linspace(0, 3, p)))
+    loadings = rng.normal(size=(n, 15))
+    X = loadings * 0.5 ** np.arange(15) @ waves + 1e-5 * rng.normal(size=(n, p))
+    return X, loadings[:, :8].sum(axis=1)
+
+
+@kinds
+def test_nearly_collinear_spectra_are_solved_to_the_end(kind):
+    X, y = spectra(120, 60)
+    y = outcome(y, kind)
+    path = ss.lasso_path(X, y, n_lambda=30, **FAMILIES[kind])
+    assert path.lambdas[-1] < 0.01 * path.lambdas[0]
+    assert kkt(X, y, path, **FAMILIES[kind]) < 1e-8
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+@pytest.mark.parametrize("seed", range(3))
+def test_rare_and_nearly_separable_classes_in_sparse_skewed_columns(grouped, seed):
+    rng = np.random.default_rng(seed)
+    X = rng.lognormal(size=(150, 8)) * (rng.random((150, 8)) < np.linspace(0.15, 1, 8))
+    y = np.argmax(np.c_[X[:, :4] + 0.1 * rng.normal(size=(150, 4)), np.full(150, 0.5)], axis=1)
+    path = ss.lasso_path(sp.csc_array(X), y, family="multinomial", grouped=grouped)
+    assert kkt(X, y, path, family="multinomial", grouped=grouped) < 1e-8
+
+
+@both
+def test_a_lambda_with_no_solution_does_not_cost_the_others(solver):
+    X = problem(30, 3)[0]
+    with pytest.warns(UserWarning, match="ends after 2 lambdas.*separate the classes"):
+        path = ss.lasso_path(X, X[:, 0] > 0, [0.1, 0.01, 0], family="binomial", solver=solver)
+    assert path.lambdas.tolist() == [0.1, 0.01]
+    assert kkt(X, X[:, 0] > 0, path, family="binomial") < 1e-8

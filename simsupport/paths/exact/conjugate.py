@@ -1,29 +1,19 @@
-"""Minimise a penalised quadratic without a factor: for groups, and for supports too large for one.
+"""Minimise a penalised quadratic with no standing factor: for groups, and for very large supports.
 
-A coordinate sweep settles which groups are zero, and conjugate gradients then take a Newton step on
-the others. A coefficient that shares its norm with no other is a group of one.
+A coordinate sweep settles which groups are zero, and a Newton step then moves the others. A
+coefficient that shares its norm with no other is a group of one.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
-from ...compiled import dot, inner_kernel, kernel, lean_kernel
+from ...compiled import inner_kernel, kernel, lean_kernel
 from ...table import Array
 from .certificate import Terms, pull, rounding, tolerance
-from .hessians import Hessian, amend, read, record, workspace
+from .hessians import Hessian, read, record, workspace
+from .support import Support, solve_directly, solve_iteratively, support_of
+from .sweep import sweep
 
-
-class Support(NamedTuple):
-    """The non-zero groups, with their coefficients side by side."""
-
-    variables: Array
-    lines: Array
-    picks: Array
-    units: Array  # a coefficient over its group's norm
-    bends: Array  # the curvature of that norm's penalty, across the group's direction
-    ridges: Array
-    free: Array  # 1, or 0 for a coefficient that rests on a bound
+_LARGEST_FACTOR = 2000
 
 
 @kernel
@@ -42,235 +32,135 @@ def minimise(
     Stop within about ``goal`` tolerances and return True, or after ``budget`` products and return
     False.
     """
-    m, size, work, effort, stopped = len(x), terms.group, workspace(H), 10, False
+    m, size, work, one = len(x), terms.group, workspace(H), np.intp(1)
     gradient, forces, allowed, aim = np.empty(m), np.empty(m), np.empty(m), np.empty(size)
-    while budget > 0:
-        moved, one = False, np.intp(1)
+    spent, effort, stopped, hard = 0, 10, False, False
+    while spent < budget:
+        moved = spent > 0
         for v in range(m):
             gradient[v] = x[v] - point[v]
             moved |= gradient[v] != 0
-        if moved or effort > 10:
+        if moved:
             record(H, work, H.lines, H.picks, one, gradient)
             read(H, work, H.lines, H.picks, one, gradient)
         for v in range(m):
             gradient[v] = slope[v] - gradient[v]
         pull(terms, lam, x, gradient, forces)
-        tolerance(terms, lam, goal, rounding(terms.scale, x, H.diagonal), allowed)
-        worst, failing, entering = 0.0, False, False
+        # Moves from the point are small, so they carry less rounding than the loss's gradient does.
+        tolerance(terms, lam, goal, rounding(terms.scale, x, H.diagonal) / 8, allowed)
+        worst, failing, entering, moving = 0.0, False, False, 0
         for v in range(m):
             worst, failing = max(worst, abs(forces[v])), failing | (abs(forces[v]) > allowed[v])
             entering |= (x[v] == 0) & (abs(forces[v]) > allowed[v] / 2)
+            moving += x[v] != 0
         if not failing:
             return True
-        changed, swept = False, entering or stopped or size > 1
-        if swept:
-            changed = _sweep(H, terms, lam, work, slope, x, forces, allowed, aim)
-        S = _support(H, terms, lam, x)
-        downhill = gradient[S.variables]
+        # Once a factor would have been cheaper, the columns are nearly collinear.
+        hard = moving <= _LARGEST_FACTOR and (hard or spent > 3 * moving + 50)
+        if hard:
+            _admit_one(x, forces, allowed, size)
+        swept = entering or stopped or size > 1
+        changed = swept and sweep(H, terms, lam, work, slope, x, forces, allowed, aim)
+
+        # The damping vanishes with the pull. It keeps the step finite where columns are dependent.
+        S = support_of(H, terms, lam, x, (1e-6 if hard else 0.1) * min(worst / terms.scale, 1.0))
+        k = len(S.variables)
+        downhill, residual, goals, step = np.empty(k), np.empty(k), np.empty(k), np.zeros(k)
         if swept:
             read(H, work, S.lines, S.picks, size, downhill)
-            downhill = slope[S.variables] - downhill
         # While the support changes, or a group turns, a rough direction is enough.
-        effort = effort + 5 if changed else 4 * effort + 100
         rough = worst * (0.03 if changed else 1e-3 * (size > 1))
-        damping = 0.1 * min(worst / terms.scale, 1.0)
-        goals = allowed[S.variables] / 2 + rough
-        used, stopped = _newton_step(
-            H, terms, lam, work, S, downhill, x, goals, damping, min(effort, budget)
-        )
-        budget -= 3 + used
+        effort = min(effort + 5 if changed else 4 * effort + 100, 2 * k + 50)
+        for i, v in enumerate(S.variables):
+            downhill[i] = (slope[v] - downhill[i] if swept else gradient[v]) - lam * terms.l2[
+                v
+            ] * x[v]
+            residual[i] = S.free[i] * (downhill[i] - lam * terms.l1[v] * S.units[i])
+            goals[i] = allowed[v] / 2 + rough
+        if hard:
+            spent += solve_directly(H, work, S, residual, step)
+        else:
+            spent += solve_iteratively(H, work, S, residual, goals, effort, step)
+        tries = _advance(H, terms, lam, work, S, downhill, step, x)
+        spent, stopped = spent + 3 + tries, tries > 0
         if goal > 1 and not (swept or stopped):
             return True
     return False
 
 
 @lean_kernel
-def _sweep(
-    H: Hessian,
-    terms: Terms,
-    lam: float,
-    work: Array,
-    slope: Array,
-    x: Array,
-    forces: Array,
-    allowed: Array,
-    aim: Array,
-) -> bool:
-    """Lower the objective over each group that is active or pulled; return if any changed sides."""
-    size, changed = terms.group, False
-    count = len(x) // size
-    # A row's curvature across coupled predictors is at most twice its largest diagonal entry.
-    coupled = size > 1 and (len(H.coupling) > 0 or len(work) == 2)
+def _admit_one(x: Array, forces: Array, allowed: Array, size: int) -> None:
+    """Cancel the pull on all the zero groups, but for the hardest once the others have settled.
+
+    Near copies that entered together would have to leave one at a time.
+    """
+    count, inside, outside, best = len(x) // size, 0.0, 0.0, -1
     for g in range(count):
-        active, pulled, curve = False, False, 0.0
+        active, excess = False, 0.0
         for v in range(g, len(x), count):
-            active, pulled = active or x[v] != 0, pulled or forces[v] != 0
-            curve = max(curve, H.diagonal[v] * (1 + coupled))
-        if not (active or pulled):
-            continue
-        for k in range(size):
-            v = g + k * count
-            read(H, work, H.lines[v : v + 1], H.picks[v : v + 1], np.intp(1), aim[k : k + 1])
-            force = slope[v] - aim[k] + curve * x[v]
-            aim[k] = 0.0 if (terms.upper[v] if force > 0 else terms.lower[v]) == 0 else force
-        tie = allowed[g] * (0.01 if active else 0.5)
-        share = _shrinkage(terms, lam, g, aim, curve + lam * terms.l2[g], tie)
-        changed |= active != (share > 0) or (size == 1 and aim[0] * x[g] < 0 < terms.l1[g])
-        for k in range(size):
-            v = g + k * count
-            new = min(max(share * aim[k], terms.lower[v]), terms.upper[v])
-            if new != x[v]:
-                amend(H, work, v, new - x[v])
-                x[v] = new
-    return changed
-
-
-@lean_kernel
-def _shrinkage(terms: Terms, lam: float, g: int, aim: Array, curve: float, tie: float) -> float:
-    """Return the t for which t * aim, cut to the bounds, minimises one group's own problem."""
-    bound, lower, upper, total = lam * terms.l1[g], terms.lower[g], terms.upper[g], 0.0
-    for force in aim:
-        total += force**2
-    if np.sqrt(total) - bound <= tie:
-        return 0.0
-    low, high, cut = 0.0, (1 - bound / np.sqrt(total)) / curve, False
-    for force in aim:
-        cut |= not lower <= high * force <= upper
-    for _ in range(60 if cut and len(aim) > 1 else 0):
-        middle, total = (low + high) / 2, 0.0
-        for force in aim:
-            total += min(max(middle * force, lower), upper) ** 2
-        if middle * (curve + bound / np.sqrt(total)) > 1:
-            high = middle
-        else:
-            low = middle
-    return high
+            active, excess = active or x[v] != 0, max(excess, abs(forces[v]) - allowed[v])
+        if active:
+            inside = max(inside, excess)
+        elif excess > outside:
+            outside, best = excess, g
+    for v in range(len(x)):
+        if x[v] == 0 and (v % count != best or inside > 0.1 * outside):
+            forces[v] = 0.0
 
 
 @inner_kernel
-def _newton_step(
+def _advance(
     H: Hessian,
     terms: Terms,
     lam: float,
     work: Array,
     S: Support,
-    gradient: Array,
+    downhill: Array,
+    step: Array,
     x: Array,
-    goals: Array,
-    damping: float,
-    limit: int,
-) -> tuple[int, bool]:
-    """Take a damped Newton step on the support; return the products used, and if it was cut short.
+) -> int:
+    """Take as much of the step as lowers the objective; return how many trials that needed.
 
-    The damping vanishes with the pull. It keeps the step finite where the columns are dependent.
+    Halving pauses at the length at which the first group reaches zero, so that it can leave.
     """
-    m, size = len(S.variables), terms.group
-    residual, step = np.empty(m), np.zeros(m)
-    direction, image, scaled, diagonal = np.zeros(m), np.empty(m), np.empty(m), np.empty(m)
-    for i, v in enumerate(S.variables):
-        gradient[i] -= S.ridges[i] * x[v]
-        residual[i] = S.free[i] * (gradient[i] - lam * terms.l1[v] * S.units[i])
-        diagonal[i] = H.diagonal[v] * damping + S.ridges[i]
-    inverse, along = _preconditioner(H, S, diagonal, size)
-
-    free, bends, units, unbend = S.free, S.bends, S.units, -S.bends
-    used, previous = 0, np.inf
-    while used < limit:
-        pending = 0
+    m, length, first_stop = len(step), 1.0, 1.0
+    move, image = np.empty(m), np.empty(m)
+    for first in range(0, m, S.size):
+        norm = inwards = 0.0
+        for i in range(first, first + S.size):
+            norm, inwards = norm + S.units[i] * x[S.variables[i]], inwards - S.units[i] * step[i]
+        if lam * terms.l1[S.variables[first]] > 0 and norm < first_stop * inwards:
+            first_stop = norm / inwards * (1 + 1e-12)
+    for tries in range(1, 60):
+        rise, plain = _project(terms, lam, S, x, step, length, move), S.size == 1
         for i in range(m):
-            scaled[i] = inverse[i] * residual[i]
-            pending += abs(residual[i]) > goals[i]
-        if not pending:
-            break
-        _add_radial(units, size, along, residual, scaled)
-        norm = dot(residual, scaled)
-        for i in range(m):
-            direction[i] = free[i] * scaled[i] + norm / previous * direction[i]
-        record(H, work, S.lines, S.picks, size, direction)
-        read(H, work, S.lines, S.picks, size, image)
-        for i in range(m):
-            image[i] += (diagonal[i] + bends[i]) * direction[i]
-        _add_radial(units, size, unbend, direction, image)
-        curvature, previous, used = dot(direction, image), norm, used + 1
-        if not curvature > 1e-15 * norm:
-            break
-        for i in range(m):
-            step[i] += norm / curvature * direction[i]
-            residual[i] -= norm / curvature * image[i] * free[i]
-
-    for halvings in range(40):  # take the longest halving of the step that lowers the objective
-        rise, cut = _project(terms, lam, S, x, step, direction), halvings > 0
-        for i in range(m):
-            cut |= direction[i] != step[i]
-        if cut or size > 1:  # otherwise the objective is the quadratic that has just been lowered
-            record(H, work, S.lines, S.picks, size, direction)
-            read(H, work, S.lines, S.picks, size, image)
-            for i in range(m):
-                rise += direction[i] * ((image[i] + S.ridges[i] * direction[i]) / 2 - gradient[i])
-                step[i] /= 2
-            used += 1
-            if rise > 0:
-                continue
-        for i, v in enumerate(S.variables):
-            x[v] = min(max(x[v] + direction[i], terms.lower[v]), terms.upper[v])
-        break
-    return used, cut
-
-
-@inner_kernel
-def _support(H: Hessian, terms: Terms, lam: float, x: Array) -> Support:
-    size, m = terms.group, 0
-    count, variables, values = len(x) // size, np.empty(len(x), np.intp), np.empty((4, len(x)))
-    for g in range(count):
-        total = 0.0
-        for v in range(g, len(x), count):
-            total += x[v] ** 2
-        for v in range(g, len(x) if total > 0 else 0, count):
-            variables[m], values[0, m] = v, x[v] / np.sqrt(total)
-            values[1, m] = lam * terms.l1[g] / np.sqrt(total) if size > 1 else 0.0
-            values[2, m], values[3, m] = lam * terms.l2[g], terms.lower[v] < x[v] < terms.upper[v]
-            m += 1
-    used = variables[:m]
-    places = H.lines[used], H.picks[used]
-    return Support(used, *places, values[0, :m], values[1, :m], values[2, :m], values[3, :m])
-
-
-@inner_kernel
-def _preconditioner(H: Hessian, S: Support, diagonal: Array, size: int) -> tuple[Array, Array]:
-    """Invert each group's own curvature: ``inverse`` across it, and ``along`` more along it."""
-    inverse, along = np.empty(len(diagonal)), np.empty(len(diagonal))
-    for first in range(0, len(diagonal), size):
-        own = 0.0
-        for i in range(first, first + size):
-            own += (H.diagonal[S.variables[i]] + diagonal[i]) / size
-        for i in range(first, first + size):
-            inverse[i] = 1 / (own + S.bends[i])
-            along[i] = 1 / own - inverse[i]
-    return inverse, along
+            plain &= move[i] == step[i]
+        if not plain:  # otherwise the objective is the quadratic that the step was made to lower
+            record(H, work, S.lines, S.picks, S.size, move)
+            read(H, work, S.lines, S.picks, S.size, image)
+            for i, v in enumerate(S.variables):
+                rise += move[i] * ((image[i] + lam * terms.l2[v] * move[i]) / 2 - downhill[i])
+        if plain or rise <= 0:
+            for i, v in enumerate(S.variables):
+                x[v] = min(max(x[v] + move[i], terms.lower[v]), terms.upper[v])
+            return 0 if plain else tries
+        length = max(length / 2, first_stop) if length > first_stop else length / 2
+    return 60
 
 
 @lean_kernel
-def _add_radial(units: Array, size: int, factors: Array, vector: Array, out: Array) -> None:
-    """Add a multiple of the vector's part along each group's direction."""
-    for first in range(0, len(vector) if size > 1 else 0, size):
-        length = 0.0
-        for i in range(first, first + size):
-            length += units[i] * vector[i]
-        for i in range(first, first + size):
-            out[i] += factors[i] * length * units[i]
-
-
-@lean_kernel
-def _project(terms: Terms, lam: float, S: Support, x: Array, step: Array, move: Array) -> float:
+def _project(
+    terms: Terms, lam: float, S: Support, x: Array, step: Array, length: float, move: Array
+) -> float:
     """Stop a step at the bounds, or at zero if a group passes it; return the penalty's rise."""
     rise = 0.0
     for first in range(0, len(step), terms.group):
         bound, ahead, old, growth = lam * terms.l1[S.variables[first]], 0.0, 0.0, 0.0
         for i in range(first, first + terms.group):
-            ahead += S.units[i] * (x[S.variables[i]] + step[i])
+            ahead += S.units[i] * (x[S.variables[i]] + length * step[i])
         for i in range(first, first + terms.group):
             v = S.variables[i]
-            move[i] = min(max(step[i], terms.lower[v] - x[v]), terms.upper[v] - x[v])
+            move[i] = min(max(length * step[i], terms.lower[v] - x[v]), terms.upper[v] - x[v])
             if bound > 0 and ahead < 0:
                 move[i] = -x[v]
             old, growth = old + x[v] ** 2, growth + move[i] * (2 * x[v] + move[i])

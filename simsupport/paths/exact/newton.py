@@ -19,14 +19,16 @@ from .steps import FactorStep, IterativeStep, works_by_rows
 _MAX_STEPS = 500
 _USUAL = 3  # steps that a block needs even with a fresh Hessian
 _PATIENCE = 30  # steps after which each must be seen to lower the objective
+_SHORT = 1.0  # a change in a standardised coefficient, over which a quadratic model is sound
+_STALLS = 2  # after more, the curvature changes too fast for lambdas to share it
 _NO_LIMIT = 2**40
 
 
 class Newton:
     """Solves for the coefficients in a (K, part.p) mask, with all the others held at zero.
 
-    After a solve, ``steps`` says how many it took, and ``noise`` holds the rounding error of each
-    solution's gradient.
+    After a solve, ``steps`` says how many it took, ``strained`` whether the block was too long, and
+    ``noise`` the rounding error of each solution's gradient.
     """
 
     def __init__(
@@ -76,6 +78,7 @@ class Newton:
         self.step: FactorStep | IterativeStep | None = None
         self.diagonal = np.zeros(len(self.terms.l1))
         # A stored Hessian costs about as much as one step for every tenth coefficient.
+        self.strained = False
         self.debt, self.price = 0, np.inf if by_rows else 2 + np.count_nonzero(self.mask) / 10
 
     def _start(self, lambdas: Array, recent: Fits, guess: Fits | None) -> tuple[Array, Array]:
@@ -88,10 +91,12 @@ class Newton:
         if guess is not None:
             points[: len(guess.lambdas)] = self._points(guess)
         gradients = self.loss.gradient(points)
-        # No solution has a gradient far beyond that of the empty model.
-        wild = ~(np.abs(gradients).max(axis=1) < 10 * (self.terms.ceiling + self.terms.scale))
-        if wild.any():
-            points[wild], gradients[wild] = last, self.loss.gradient(last)
+        if (
+            not self.family.quadratic
+            and (far := ~(np.abs(points - last).max(axis=1) < _SHORT)).any()
+        ):
+            slope = self.loss.gradient(last).repeat(count, axis=0)
+            self._backtrack(lambdas, last.repeat(count, axis=0), slope, points, gradients, far)
         return points, gradients
 
     def _iterate(
@@ -101,10 +106,13 @@ class Newton:
         count = end = len(lambdas)
         todo, counts = np.arange(count), np.zeros(count, np.intp)
         history = np.empty((count, DEPTH, 2, points.shape[1]))
-        age, anchor, stalled = 0, -1, False
+        age, anchor, stalled, stalls = 0, -1, False, 0
         if self.debt > self.price or (self.step and self.step.ridged):
             self.step = None
         for self.steps in range(1, _MAX_STEPS):
+            if (stalls := stalls + stalled) > _STALLS:  # plain Newton steps, for one lambda
+                end, stalled = todo[1] if len(todo) > 1 else end, True
+                todo, residual = todo[:1], residual if residual is None else residual[:1]
             if self.step is None or stalled:  # favouring the first lambda makes sure of progress
                 anchor = todo[0 if stalled else len(todo) // 2]
                 self.step = self._model(points[anchor], lambdas[anchor], count)
@@ -127,8 +135,9 @@ class Newton:
             residual = self._residuals(lam, new, ahead, step.spanned)
             if not step.exact:
                 before = self._residuals(lam, old, slope) if before is None else before[: len(new)]
-                # A step that halves the residual needs no look at the objective.
-                trusted = residual <= (np.maximum(before / 2, 1) if self.steps < _PATIENCE else 1)
+                # A short step that halves the residual needs no look at the objective.
+                trusted = residual <= np.maximum(before / 2 * (self.steps < _PATIENCE), 1)
+                trusted &= np.abs(new - old).max(axis=1) < _SHORT
                 if not trusted.all() and len(
                     halved := self._backtrack(lam, old, slope, new, ahead, ~trusted)
                 ):
@@ -143,6 +152,7 @@ class Newton:
             points[todo], gradients[todo], self.diagonal = new, ahead, step.diagonal
             todo, residual = todo[residual > 1], residual[residual > 1]
             if len(todo) == 0:
+                self.strained = stalls > _STALLS
                 return end
         return todo[0]
 
@@ -189,7 +199,14 @@ class Newton:
             raise ConvergenceError(0.0)
 
     def _noise(self, points: Array) -> Array:
-        return 2 * ROUNDING * (self.terms.scale + np.abs(points) @ self.diagonal)
+        """Return the rounding error to allow each gradient.
+
+        The bound is for the worst case, so iterations first try for less. It is capped, so that a
+        point cannot pass by being huge.
+        """
+        share = 2 if self.family.quadratic or self.steps > _PATIENCE / 2 else 0.25
+        size = self.terms.scale + np.abs(points) @ self.diagonal
+        return np.minimum(share * ROUNDING * size, 1e-7 * self.terms.scale)
 
     def _residuals(
         self, lam: Array, points: Array, gradients: Array, excused: Array = NOTHING

@@ -99,8 +99,8 @@ class IterativeStep:
 
     def __init__(self, loss: GramLoss | RowLoss, terms: Terms, point: Array, by_rows: bool) -> None:
         self.terms, self.exact = terms, loss.family.quadratic
-        # Groups have no factor to fall back on.
-        self.budget = 1_000_000 if terms.group > 1 else 2000 + 2 * len(point)
+        self.budget = 2000 + 2 * len(point)  # products, before a factor takes over
+        self.budget *= 100 if terms.group > 1 and self.exact else 1
         self.rows = loss if by_rows and isinstance(loss, RowLoss) else None
         if self.rows is None:
             self.hessian = hessians.from_matrix(
@@ -136,7 +136,8 @@ class IterativeStep:
             # Far from the solution, a rough step is as good as an exact one.
             goal = 0.5 if self.exact else 1e7 if residuals is None else max(residuals[i] / 100, 0.5)
             model = self.hessian, terms, lam, points[i], gradients[i]
-            if not conjugate.minimise(*model, targets[i], goal, self.budget):
+            # Where the model only stands for the loss, any progress on it is a step.
+            if not conjugate.minimise(*model, targets[i], goal, self.budget) and self.exact:
                 return targets[:i]
             if np.count_nonzero(targets[i]) > max_size:
                 return targets[: i + 1]

@@ -1,20 +1,26 @@
 """The one walk down a grid of lambdas, a certified block at a time."""
 
+import warnings
+
 import numpy as np
 
 from ...table import Array
 from ..fits import Fits
 from ..grid import ENDED, Grid
 from ..problem import Problem
+from .certificate import ConvergenceError
 from .working_sets import WorkingSets
 
 _WIDEST_STEP = 0.7  # smallest ratio of one solved lambda to the one before
 
 
-def walk(problem: Problem, grid: Array | Grid, guess: Fits | None = None) -> tuple[Fits, str]:
+def walk(
+    problem: Problem, grid: Array | Grid, guess: Fits | None = None, partial: bool = False
+) -> tuple[Fits, str]:
     """Solve exactly on a decreasing grid, and say why the path ended.
 
     ``guess`` holds the Fortran's solutions on the same grid, from which each lambda then starts.
+    If ``partial``, a lambda with no solution ends the path with a warning, unless it is the first.
     """
     rule = grid if isinstance(grid, Grid) else None
     wanted = grid.lambdas(problem.lambda_max) if isinstance(grid, Grid) else grid
@@ -23,24 +29,33 @@ def walk(problem: Problem, grid: Array | Grid, guess: Fits | None = None) -> tup
         guess = guess.rows(
             np.searchsorted(stops, np.arange(1, stops[: len(guess.lambdas)].max(initial=0) + 1))
         )
-    recent, end = problem.null[0], None
-    parts, dev_ratio, df = [problem.refine(recent)], recent.dev_ratio, recent.df
+    recent = problem.null[0]
+    end: tuple[int, str] | None = None
+    parts, progress = (
+        [problem.refine(recent)],
+        np.array([recent.dev_ratio, recent.df, recent.dev_ratio]),
+    )
     max_df = rule.max_df if rule else problem.columns.p
     sets = WorkingSets(problem, wanted[-1], max_df) if len(route) else None
-    while sets and not end and (done := len(df) - 1) < len(route):
+    while sets and not end and (done := progress.shape[1] - 1) < len(route):
         ahead = guess.rows(slice(done, None)) if guess and len(guess.lambdas) > done else None
         solver, count = sets.choose(recent, route[done:], ahead)
         block = route[done : done + count]
-        fits = sets.confirm(solver.solve(block, recent, ahead and ahead.rows(slice(count)), max_df))
+        try:
+            fits = sets.confirm(
+                solver.solve(block, recent, ahead and ahead.rows(slice(count)), max_df)
+            )
+        except ConvergenceError as error:
+            if not (solved := int(np.count_nonzero(stops <= done)) * partial):
+                raise
+            warnings.warn(f"The path ends after {solved} lambdas. {error}", stacklevel=4)
+            end = solved, "no solution was found at the next lambda"
+            break
         if len(fits.lambdas):
             recent = fits.rows(slice(-3, None))
-            parts.append(fits := problem.refine(fits))
-            dev_ratio, df = (
-                np.concatenate([dev_ratio, fits.dev_ratio]),
-                np.concatenate([df, fits.df]),
-            )
-            reached = stops[stops < len(df)]
-            end = rule and rule.stop(problem, dev_ratio[reached], df[reached])
+            parts.append(problem.refine(fits))
+            progress = np.hstack([progress, [parts[-1].dev_ratio, parts[-1].df, fits.dev_ratio]])
+            end = rule and rule.stop(problem, *progress[:, stops[stops < progress.shape[1]]])
     length, reason = end or (len(wanted), ENDED)
     return Fits.join(parts, stops[:length])._replace(lambdas=wanted[:length]), reason
 

@@ -56,17 +56,12 @@ class WorkingSets:
                 columns, problem.usable[None].repeat(width, axis=0)
             )
             return self.solver, self._whole_block(self.solver, last, lambdas)
-        count = self._block(last, lambdas, _STRETCH)
+        count = self._block(last, lambdas)
 
         keep = self.retry | (problem.usable & ~self.lassoed)
-        for fits in (
-            [last.rows(slice(-1, None))]
-            if guess is None
-            else [last.rows(slice(-1, None)), guess.rows(slice(count))]
-        ):
-            keep[:, fits.columns] |= (
-                problem.net.size(fits.beta).any(axis=0) & ~self.spare[fits.columns]
-            )
+        for fits in [last.rows(slice(-1, None))] + ([guess.rows(slice(count))] if guess else []):
+            used = problem.net.size(fits.beta).any(axis=0)
+            keep[:, fits.columns] |= used & ~self.spare[fits.columns]
         end, kept = lambdas[count - 1], int(np.count_nonzero(keep))
         predicted = self._scores(self.gradient + self.slope * (end - self.lam))
         urgency = np.maximum(predicted / self._floored(end), self.urgency)
@@ -95,9 +90,8 @@ class WorkingSets:
         self.lam, self.gradient = lambdas[-1], gradients[-1].copy()
 
         gradients[..., fits.columns] *= ~self.solver.mask
-        gradients[..., np.flatnonzero(self.spare)] *= (
-            1 - 2e-9
-        )  # a copy inherits the residual of the first
+        # A copy inherits the residual of the first.
+        gradients[..., np.flatnonzero(self.spare)] *= 1 - 2e-9
         flat = np.ascontiguousarray(gradients).reshape(len(lambdas), -1)
         zero = np.zeros((1, flat.shape[1]))
         broken = residuals(self.terms, lambdas, zero, flat, self.solver.noise, NOTHING) > 1
@@ -118,10 +112,19 @@ class WorkingSets:
                 self.retry.flat[(self._scores(gradients[0]) * ~self.spare).argmax()] = True
         return fits.rows(slice(good))
 
-    def _block(self, last: Fits, lambdas: Array, stretch: float) -> int:
-        columns, width = self.problem.columns, self.problem.family.width
+    def _block(self, last: Fits, lambdas: Array) -> int:
+        """Size a block by how easily the last one converged."""
+        columns, width, solver = self.problem.columns, self.problem.family.width, self.solver
+        # Longer blocks make better use of dense products, if no working set can fail.
+        least = 0.01 if self.whole and not columns.sparse else _STRETCH
+        if solver and solver.strained:
+            self.stretch = min(self.stretch**0.5, 0.9)
+        elif solver and 0 < solver.steps <= _QUICK:
+            self.stretch = max(self.stretch**2, least)
+        else:
+            self.stretch = max(self.stretch, min(self.stretch**0.5, _STRETCH))
         longest = max(min(_NUMBERS // (width * max(columns.n, columns.p)), 200), 1)
-        return max(int(np.count_nonzero(lambdas[:longest] >= stretch * last.lambdas[-1])), 1)
+        return max(int(np.count_nonzero(lambdas[:longest] >= self.stretch * last.lambdas[-1])), 1)
 
     def _whole_block(self, solver: Newton, last: Fits, lambdas: Array) -> int:
         """Size a block that no working set limits, wasting little past the path's end."""
@@ -129,13 +132,7 @@ class WorkingSets:
         plain = problem.net.l1_ratio == 1 and not (problem.net.grouped or solver.by_rows)
         if problem.family.quadratic and plain:
             return max(2**21 // columns.p**2, 10) if problem.continuous else 10
-        if solver.steps and not columns.sparse:  # longer blocks make better use of dense products
-            self.stretch = (
-                max(self.stretch**2, 0.01)
-                if solver.steps <= _QUICK
-                else min(self.stretch**0.5, _STRETCH)
-            )
-        return self._block(last, lambdas, self.stretch)
+        return self._block(last, lambdas)
 
     def _scores(self, gradient: Array) -> Array:
         """Return the lambda below which this gradient would pull each coefficient from zero."""
