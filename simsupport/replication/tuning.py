@@ -31,15 +31,10 @@ def authors_rule(X: Array, y: Array, floor: float) -> Array:
     return cv.path.at(cv.lambda_min).coef
 
 
-def scaled_rule(X: Array, y: Array) -> Array:
-    """Cross-validate down to 2√(log p / n) times the root of the least error."""
-    cv = cv_lasso(X, y, n_folds=5)
-    floor = 2 * np.sqrt(cv.mean_error.min() * np.log(X.shape[1]) / len(y))
-    grid = np.append(cv.lambdas[cv.lambdas > floor], floor)
-    return cv.path.at(grid[np.interp(-grid, -cv.lambdas, cv.mean_error).argmin()]).coef
-
-
-RULES = {"CV, authors' grid": scaled_rule, "CV, glmnet's grid": SingleIndexLasso("min", n_folds=5)}
+RULES = {
+    "CV, authors' grid": SingleIndexLasso("paper", n_folds=5),
+    "CV, glmnet's grid": SingleIndexLasso("min", n_folds=5),
+}
 
 
 class GridFloor(Section):

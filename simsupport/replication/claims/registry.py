@@ -1,18 +1,20 @@
 """Every claim, and running a choice of them."""
 
 import difflib
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from collections.abc import Iterable
+from dataclasses import asdict, replace
 from fnmatch import fnmatchcase
 from hashlib import sha256
-from os import PathLike, fspath
-from typing import Any
+from os import PathLike
 
 import numpy as np
-from joblib import Memory, Parallel, delayed
+from joblib import delayed
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
+from ...datasets import load_published
+from ...study.cache import Cache
+from ...study.workers import pool
 from ...table import check_count
 from . import (
     algorithm,
@@ -93,33 +95,24 @@ def verify(
         An experiment that raises has the verdict "error", and the rest go on.
     """
     claims, seed = select(ids), check_count(seed, "seed", 0)
-    run = Memory(cache and fspath(cache), verbose=0).cache(_run)
-    calls = [(each.id, seed, bool(thorough), cache and _version()) for each in claims]
-    if sum(not run.check_call_in_cache(*call) for call in calls) <= 1:
-        n_jobs = 1
-    tasks = (delayed(_attempt)(run, *call) for call in calls)
-    done = Parallel(n_jobs, return_as="generator", batch_size=1)(tasks)
-    done = tqdm(done, total=len(claims), unit="claim", leave=False, disable=not progress or None)
-    return [Result(each, *checks) for checks, each in zip(done, claims, strict=True)]
+    key = ["claim", seed, bool(thorough), sha256(load_published().to_csv().encode()).hexdigest()]
+    with Cache(cache) as store:
+        found = {id: [Check(**each) for each in pair] for id, pair in store.parts(key).items()}
+        tasks = [delayed(_attempt)(c.id, seed, bool(thorough)) for c in claims if c.id not in found]
+        done = pool(n_jobs if len(tasks) > 1 else 1)(tasks)
+        bar = tqdm(done, total=len(tasks), unit="claim", leave=False, disable=not progress or None)
+        for id, checks, raised in bar:
+            found[id] = checks
+            if not raised:
+                store.put(key, [asdict(check) for check in checks], part=id)
+    return [Result(each, *found[each.id]) for each in claims]
 
 
-def _version() -> str:
-    """Digest all that results depend on: the source, the installed packages and the data."""
-    from ...datasets import load_published
-    from ...study.cache import versions
-
-    return str(versions()) + sha256(load_published().to_csv().encode()).hexdigest()
-
-
-def _run(id: str, seed: int, thorough: bool, version: str | None) -> list[Check]:
-    """Run a claim and its control; ``version`` only keeps cached results apart."""
-    with threadpool_limits(1):
-        return [CLAIMS[id].check(seed, thorough, control=control) for control in (False, True)]
-
-
-def _attempt(run: Callable[..., list[Check]], *call: Any) -> list[Check]:
+def _attempt(id: str, seed: int, thorough: bool) -> tuple[str, list[Check], bool]:
+    """Run a claim and its control, and tell whether either raised."""
     try:
-        return run(*call)
+        with threadpool_limits(1):
+            return id, [CLAIMS[id].check(seed, thorough, control=c) for c in (False, True)], False
     except Exception as error:
         failure = within([0], [np.nan], 0, "", "")
-        return [replace(failure, note=f"It raised {error!r}."), failure]
+        return id, [replace(failure, note=f"It raised {error!r}."), failure], True
