@@ -18,7 +18,7 @@ from simsupport.paths.exact.homotopy import stretches
 from simsupport.paths.exact.newton import Newton
 from simsupport.paths.glmnet import fortran
 from simsupport.table.columns import Columns
-from tests.paths.optimality import FAMILIES, outcome, problem, stacked
+from tests.paths.optimality import FAMILIES, kkt, outcome, problem, stacked
 
 kinds = pytest.mark.parametrize("kind", FAMILIES)
 both = pytest.mark.parametrize("solver", ["active-set", "glmnet"])
@@ -52,16 +52,19 @@ def test_the_fortrans_output_is_returned_or_finished_and_otherwise_it_does_not_r
     plain = ss.lasso_path(X, y, thresh=1e-7, **FAMILIES[kind])
     assert_allclose(stacked(plain).transpose(2, 0, 1), fortran_runs[0], atol=1e-12)
 
-    starts, iterate = [], Newton._iterate
+    starts, iterate = {}, Newton._iterate
 
     def spy(self, lambdas, points, *rest):
-        starts.extend(points.reshape(len(points), self.family.width, -1)[..., :6].copy())
+        table = points.reshape(len(points), self.family.width, -1)[..., :6].copy()
+        starts.update(zip(lambdas, table, strict=True))
         return iterate(self, lambdas, points, *rest)
 
     monkeypatch.setattr(Newton, "_iterate", spy)
     finished = ss.lasso_path(X, y, solver="glmnet", **FAMILIES[kind])
     count = min(len(finished.lambdas), len(plain.lambdas))
-    assert_allclose(starts[: count - 1], fortran_runs[1][1:count], atol=1e-12)
+    assert_allclose(
+        [starts[lam] for lam in finished.lambdas[1:count]], fortran_runs[1][1:count], atol=1e-12
+    )
     assert plain.solver == finished.solver == "glmnet"
     assert_allclose(stacked(finished), stacked(walked), atol=1e-6)
 
@@ -93,6 +96,7 @@ def test_lambdas_at_and_near_zero_survive_collinear_columns(kind, solver, blur):
     wider = np.c_[X, levels, X[:, 0], X[:, 1] - X[:, 2]]
     wider[:, -2:] += blur * rng.normal(size=(300, 2))
     path = ss.lasso_path(wider, y, [0.01, 1e-7, 1e-12, 0], solver=solver, **FAMILIES[kind])
+    assert len(path.lambdas) == 4
     plain = ss.lasso_path(np.c_[X, levels[:, 1:]], y, 0, **FAMILIES[kind]).dev_ratio[0]
     assert plain - 1e-9 < path.dev_ratio[-1] < plain + (0.05 if blur else 1e-9)
 

@@ -14,7 +14,7 @@ from ...table import Array
 
 SLACK = 5e-10  # the pull allowed, as a share of lambda
 ROUNDING = 4e-15  # and as a share of the terms that the gradient sums
-_UNSEEN = 1e-6  # a share of the residuals' scale
+UNSEEN = 1e-6  # the pull allowed a column that others span, as a share of the residuals' scale
 NOTHING = np.empty((0, 0))
 
 
@@ -126,7 +126,7 @@ def residuals(
         pull(terms, lam, points[min(i, len(points) - 1)], gradients[i], forces)
         tolerance(terms, lam, 1.0, noise[i], allowed)
         for v in range(m if len(excused) else 0):
-            allowed[v] += excused[i, v] * _UNSEEN * terms.scale
+            allowed[v] += excused[i, v] * UNSEEN * terms.scale
         largest, failures = 0.0, 0
         for v in range(m):
             failures += abs(forces[v]) > allowed[v]

@@ -11,7 +11,7 @@ from ...table import Array
 
 
 @inner_kernel
-def forward(R: Array, k: int, B: Array) -> None:
+def forward(R: Array, k: int | np.intp, B: Array) -> None:
     """Overwrite the first k entries b of each row of B with the solution of R'u = b."""
     for i in range(k):
         inverse = 1 / R[i, i]
@@ -34,7 +34,7 @@ def backward(R: Array, b: Array) -> Array:
 
 
 @kernel
-def append(R: Array, G: Array, members: Array, k: int, new: Array, floor: float) -> int:
+def append(R: Array, G: Array, members: Array, k: int | np.intp, new: Array, floor: float) -> int:
     """Extend the factor of ``members[:k]`` by the columns ``new``, and return its size.
 
     A column is passed over if less than ``floor`` of its variance, for each member, is its own.
@@ -44,7 +44,7 @@ def append(R: Array, G: Array, members: Array, k: int, new: Array, floor: float)
         for q in range(k):
             B[row, q] = G[j, members[q]]
     forward(R, k, B)
-    size = k
+    size = int(k)
     for row, j in enumerate(new):
         for q in range(k, size):
             B[row, q] = (G[j, members[q]] - dot(B[row, :q], B[q - k, :q])) / B[q - k, q]

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...compiled import inner_kernel, kernel, lean_kernel
 from ...table import Array
-from .certificate import Terms, pull, rounding, tolerance
+from .certificate import UNSEEN, Terms, pull, rounding, tolerance
 from .hessians import Hessian, read, record, workspace
 from .support import Support, solve_directly, solve_iteratively, support_of
 from .sweep import sweep
@@ -24,13 +24,14 @@ def minimise(
     point: Array,
     slope: Array,
     x: Array,
+    spanned: Array,
     goal: float,
     budget: int,
 ) -> bool:
     """Move x to the minimiser of the model that falls by ``slope`` at ``point``.
 
     Stop within about ``goal`` tolerances and return True, or after ``budget`` products and return
-    False.
+    False. ``spanned`` starts at zero, and is as the certificate's ``excused``.
     """
     m, size, work, one = len(x), terms.group, workspace(H), np.intp(1)
     gradient, forces, allowed, aim = np.empty(m), np.empty(m), np.empty(m), np.empty(size)
@@ -50,6 +51,7 @@ def minimise(
         tolerance(terms, lam, goal, rounding(terms.scale, x, H.diagonal) / 8, allowed)
         worst, failing, entering, moving = 0.0, False, False, 0
         for v in range(m):
+            allowed[v] += spanned[v] * UNSEEN * terms.scale
             worst, failing = max(worst, abs(forces[v])), failing | (abs(forces[v]) > allowed[v])
             entering |= (x[v] == 0) & (abs(forces[v]) > allowed[v] / 2)
             moving += x[v] != 0
@@ -78,7 +80,7 @@ def minimise(
             residual[i] = S.free[i] * (downhill[i] - lam * terms.l1[v] * S.units[i])
             goals[i] = allowed[v] / 2 + rough
         if hard:
-            spent += solve_directly(H, work, S, residual, step)
+            spent += solve_directly(H, work, S, residual, step, spanned)
         else:
             spent += solve_iteratively(H, work, S, residual, goals, effort, step)
         tries = _advance(H, terms, lam, work, S, downhill, step, x)

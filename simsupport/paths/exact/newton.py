@@ -204,7 +204,9 @@ class Newton:
         The bound is for the worst case, so iterations first try for less. It is capped, so that a
         point cannot pass by being huge.
         """
-        share = 2 if self.family.quadratic or self.steps > _PATIENCE / 2 else 0.25
+        share = 1 / 4 if self.by_rows or self.terms.group > 1 else 1 / 32
+        if self.family.quadratic or self.steps > _PATIENCE / 2:
+            share = 2
         size = self.terms.scale + np.abs(points) @ self.diagonal
         return np.minimum(share * ROUNDING * size, 1e-7 * self.terms.scale)
 

@@ -95,7 +95,7 @@ class FactorStep:
 class IterativeStep:
     """Steps by conjugate gradients. From the rows, each lambda has its own point's curvature."""
 
-    spanned, gradients, ridged = NOTHING, None, False
+    gradients, ridged = None, False
 
     def __init__(self, loss: GramLoss | RowLoss, terms: Terms, point: Array, by_rows: bool) -> None:
         self.terms, self.exact = terms, loss.family.quadratic
@@ -126,7 +126,7 @@ class IterativeStep:
         max_size: int,
     ) -> Array:
         """Return the model's minimisers, as far as they are found."""
-        targets, terms = points.copy(), self.terms
+        targets, terms, self.spanned = points.copy(), self.terms, np.zeros(points.shape)
         links = self.rows.link(points) if self.rows and not self.exact else None
         for i, lam in enumerate(lambdas):
             if self.rows and links is not None:
@@ -137,7 +137,10 @@ class IterativeStep:
             goal = 0.5 if self.exact else 1e7 if residuals is None else max(residuals[i] / 100, 0.5)
             model = self.hessian, terms, lam, points[i], gradients[i]
             # Where the model only stands for the loss, any progress on it is a step.
-            if not conjugate.minimise(*model, targets[i], goal, self.budget) and self.exact:
+            if (
+                not conjugate.minimise(*model, targets[i], self.spanned[i], goal, self.budget)
+                and self.exact
+            ):
                 return targets[:i]
             if np.count_nonzero(targets[i]) > max_size:
                 return targets[: i + 1]

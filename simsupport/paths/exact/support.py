@@ -94,8 +94,13 @@ def solve_iteratively(
 
 
 @inner_kernel
-def solve_directly(H: Hessian, work: Array, S: Support, residual: Array, step: Array) -> int:
-    """Fill ``step`` by a Cholesky factor, whatever the conditioning; return the products used."""
+def solve_directly(
+    H: Hessian, work: Array, S: Support, residual: Array, step: Array, spanned: Array
+) -> int:
+    """Fill ``step`` by a Cholesky factor, whatever the conditioning; return the products used.
+
+    ``spanned`` flags the coefficients that are left out because others span their columns.
+    """
     m, count = len(step), 0
     matrix, unit, moving = np.empty((m, m)), np.zeros(m), np.empty(m, np.intp)
     for i in range(m):
@@ -104,9 +109,12 @@ def solve_directly(H: Hessian, work: Array, S: Support, residual: Array, step: A
             _multiply(H, work, S, unit, matrix[i])
             unit[i] = 0.0
     factor, members = np.empty((m, m)), np.empty(m, np.intp)
-    k = append(factor, matrix, members, np.intp(0), moving[:count], 1e-16)
+    k = append(factor, matrix, members, np.intp(0), moving[:count], 1e-15)
+    spanned.fill(0.0)
+    for i in moving[:count]:
+        spanned[S.variables[i]] = 1.0
     for i in range(k):
-        unit[i] = residual[members[i]]
+        unit[i], spanned[S.variables[members[i]]] = residual[members[i]], 0.0
     forward(factor, k, unit.reshape((1, m)))
     for i, value in enumerate(backward(factor, unit[:k])):
         step[members[i]] = value
