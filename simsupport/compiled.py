@@ -12,8 +12,10 @@ from numpy.typing import NDArray
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_SOURCES = (file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py")))
-_STAMP = sha256(b"".join(text for text in _SOURCES if b"kernel" in text)).hexdigest()
+# Read now, while the files are what was imported.
+_FILES = sorted(Path(__file__).parent.rglob("*.py"))
+SOURCE = sha256(b"".join(map(Path.read_bytes, _FILES))).hexdigest()
+"""A digest of the package, under which machine code and cached results are stored."""
 
 
 def _compiler(**options: Any) -> Callable[[Function], Function]:
@@ -24,7 +26,7 @@ def _compiler(**options: Any) -> Callable[[Function], Function]:
         with suppress(RuntimeError):  # with no writable folder, each process compiles for itself
             dispatcher.enable_caching()
             # numba stamps machine code with the kernel's own file, though it holds its callees too.
-            dispatcher._cache._cache_file._source_stamp = _STAMP
+            dispatcher._cache._cache_file._source_stamp = SOURCE
         return dispatcher
 
     return compile_lazily

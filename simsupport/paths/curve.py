@@ -48,11 +48,9 @@ class CrossValidation:
         (self.gamma_min, self.lambda_min), (self.gamma_1se, self.lambda_1se) = (
             (float(gammas[g]), float(self.lambdas[i])) for g, i in self._chosen.values()
         )
-        self.path, self.mean_error, self.std_error = (
-            path.relaxed(self.gamma_min),
-            mean[best[0]],
-            spread[best[0]],
-        )
+        self.path = path.relaxed(self.gamma_min)
+        self.mean_error = mean[best[0]]
+        self.std_error = spread[best[0]]
 
     def solution(self, rule: str = "1se") -> Solution:
         """Return the fit on all rows at the lambda and gamma of a rule, "min" or "1se"."""

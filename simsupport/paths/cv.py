@@ -63,15 +63,16 @@ def cv_lasso(
         check_aligned(y, fold_ids, "fold_ids", "y")
         fold_ids = number_folds(fold_ids, request.columns.n)
     check_choice(measure, f"For family={request.family.name!r}, measure", request.family.measures)
+    return cross_validate(request, n_folds, seed, fold_ids, measure, _check_gammas(relax), n_jobs)
+
+
+def _check_gammas(relax: Any) -> Array:
     if np.ndim(relax) == 0:
-        gammas = np.array(_GAMMAS if check_flag(relax, "relax") else [1.0])
-    elif (
-        len(gammas := np.unique(check_vector(relax, "relax"))) == 0
-        or gammas[0] < 0
-        or gammas[-1] > 1
-    ):
+        return np.array(_GAMMAS if check_flag(relax, "relax") else [1.0])
+    gammas = np.unique(check_vector(relax, "relax"))
+    if len(gammas) == 0 or gammas[0] < 0 or gammas[-1] > 1:
         raise ValueError("relax must be True, False or values of gamma from 0 to 1.")
-    return cross_validate(request, n_folds, seed, fold_ids, measure, gammas, n_jobs)
+    return gammas
 
 
 def cross_validate(

@@ -233,10 +233,8 @@ class Path:
         With several classes or responses, this draws the norm of each variable's coefficients, or
         those ``of`` the one with that label.
         """
-        values, ylabel = (
-            self._fits.effects,
-            "Norm of the coefficients" if self._several else "Coefficient",
-        )
+        values = self._fits.effects
+        ylabel = "Norm of the coefficients" if self._several else "Coefficient"
         if of is not None:
             if not self._several or self.labels is None or of not in self.labels:
                 raise ValueError(f"The path has no coefficients of its own for {of!r}.")
@@ -264,10 +262,8 @@ class Path:
     def _show(self, fits: Fits) -> None:
         """Make these solutions, on Z's scale, the ones that the path reports."""
         vars(self).pop("coef", None)
-        self._fits, self._scales = (
-            self._live().reported(fits),
-            self._live().columns.scale[fits.columns],
-        )
+        self._fits = self._live().reported(fits)
+        self._scales = self._live().columns.scale[fits.columns]
         self.lambdas, self.dev_ratio, self.df = fits.lambdas, fits.dev_ratio, self._fits.df
         self.intercept = self._fits.intercept.T if self._several else self._fits.intercept[:, 0]
 

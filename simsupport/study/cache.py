@@ -19,7 +19,7 @@ from typing import Any, Self
 import numpy as np
 
 from .. import __version__
-from .fingerprint import SOURCE
+from ..compiled import SOURCE
 
 LIMIT = 2**28  # bytes, beyond which the entries that have gone unused longest are dropped
 

@@ -42,9 +42,6 @@ def digest_files(paths: Any) -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths))).hexdigest()
 
 
-SOURCE = digest_files(_PACKAGE.rglob("*.py"))  # read now, while the files are what was imported
-
-
 class Fingerprint:
     """An object's digest, and what was met on the way to it.
 

@@ -96,11 +96,9 @@ class Columns:
         if self.sparse:
             part.X = self.X[:, index]
         else:
-            part.X, part._rest, part._inverse = (
-                self.take(index),
-                np.zeros(part.p),
-                part.usable.astype(float),
-            )
+            part.X = self.take(index)
+            part._rest = np.zeros(part.p)
+            part._inverse = part.usable.astype(float)
             part._formed = True
         source = self if self._gram is not None else previous
         if source is not None and source._gram is not None and source.p:

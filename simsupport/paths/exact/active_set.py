@@ -67,11 +67,9 @@ def minimise_each(
     ``max_size`` members; then c - Gx at each, if c was given; and their ``spanned`` flags.
     """
     m = points.shape[1]
-    solutions, slopes, spanned = (
-        np.empty(points.shape),
-        np.empty(points.shape),
-        np.zeros(points.shape),
-    )
+    solutions = np.empty(points.shape)
+    slopes = np.empty(points.shape)
+    spanned = np.zeros(points.shape)
     gradient, before, forces, zero = np.empty(m), np.empty(m), np.empty(m), np.zeros(m)
     for i, lam in enumerate(lambdas):
         state = slot(states, slots[i])
@@ -258,14 +256,12 @@ def _end(x_sign: float, direction: float, penalty: float, lower: float, upper: f
 @lean_kernel
 def _reach(state: ActiveSet, terms: Terms, lam: float, step: Array) -> float:
     """Return how many steps the members can take before one must stop."""
-    x, signs, l1, lower, upper, reach = (
-        state.x,
-        state.signs,
-        terms.l1,
-        terms.lower,
-        terms.upper,
-        np.inf,
-    )
+    x = state.x
+    signs = state.signs
+    l1 = terms.l1
+    lower = terms.lower
+    upper = terms.upper
+    reach = np.inf
     for i, j in enumerate(state.members[: len(step)]):
         if step[i] != 0:
             end = _end(signs[j], step[i], lam * l1[j], lower[j], upper[j])

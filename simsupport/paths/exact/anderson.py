@@ -29,10 +29,8 @@ def accelerate(
         for age in range(known):  # least squares, by Gram and Schmidt, newest first
             slot = (counts[row] - 1 - age) % DEPTH
             for v in range(m):
-                moves[age, v], changes[age, v] = (
-                    target[v] - past[slot, 0, v],
-                    step[v] - past[slot, 1, v],
-                )
+                moves[age, v] = target[v] - past[slot, 0, v]
+                changes[age, v] = step[v] - past[slot, 1, v]
             whole = dot(changes[age], changes[age])
             for earlier in range(age):
                 share = dot(changes[age], changes[earlier])

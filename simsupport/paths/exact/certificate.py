@@ -68,10 +68,8 @@ def pull(terms: Terms, lam: float, x: Array, gradient: Array, out: Array) -> Non
     if terms.group == 1:  # what follows, in a form that vectorises
         for v in range(len(x)):
             force, bound = gradient[v] - lam * l2[v] * x[v], lam * l1[v]
-            up, down = (
-                force - (bound if x[v] >= 0 else -bound),
-                force + (bound if x[v] <= 0 else -bound),
-            )
+            up = force - (bound if x[v] >= 0 else -bound)
+            down = force + (bound if x[v] <= 0 else -bound)
             out[v] = max(up, 0.0) * (x[v] < upper[v]) + min(down, 0.0) * (x[v] > lower[v])
         return
     count = len(x) // terms.group

@@ -35,11 +35,9 @@ class Newton:
         self, family: Family, terms: Terms, part: Columns, mask: Array, correlation: Array
     ) -> None:
         self.family, self.part, self.mask = family, part, mask
-        self.penalty, self.correlation, self.steps = (
-            terms if part.p == len(terms.l1) else terms.take(part.index),
-            correlation,
-            0,
-        )
+        self.penalty = terms if part.p == len(terms.l1) else terms.take(part.index)
+        self.correlation = correlation
+        self.steps = 0
         self._prepare(works_by_rows(family, terms, part, int(mask.sum())))
 
     def solve(
@@ -77,8 +75,8 @@ class Newton:
         self.terms = penalty.replacing(table.reshape(5, -1))
         self.step: FactorStep | IterativeStep | None = None
         self.diagonal = np.zeros(len(self.terms.l1))
-        # A stored Hessian costs about as much as one step for every tenth coefficient.
         self.strained = False
+        # A stored Hessian costs about as much as one step for every tenth coefficient.
         self.debt, self.price = 0, np.inf if by_rows else 2 + np.count_nonzero(self.mask) / 10
 
     def _start(self, lambdas: Array, recent: Fits, guess: Fits | None) -> tuple[Array, Array]:
@@ -91,10 +89,8 @@ class Newton:
         if guess is not None:
             points[: len(guess.lambdas)] = self._points(guess)
         gradients = self.loss.gradient(points)
-        if (
-            not self.family.quadratic
-            and (far := ~(np.abs(points - last).max(axis=1) < _SHORT)).any()
-        ):
+        far = ~(np.abs(points - last).max(axis=1) < _SHORT)
+        if far.any() and not self.family.quadratic:
             slope = self.loss.gradient(last).repeat(count, axis=0)
             self._backtrack(lambdas, last.repeat(count, axis=0), slope, points, gradients, far)
         return points, gradients
@@ -102,7 +98,11 @@ class Newton:
     def _iterate(
         self, lambdas: Array, points: Array, gradients: Array, residual: Array | None, max_size: int
     ) -> int:
-        """Improve the points in place, and return how many of the first have passed."""
+        """Improve the points in place, and return how many of the first have passed.
+
+        ``todo`` holds the rows that have not, ``age`` counts the steps on the present Hessian, and
+        ``debt`` those beyond the usual, until they reach the ``price`` of a new one.
+        """
         count = end = len(lambdas)
         todo, counts = np.arange(count), np.zeros(count, np.intp)
         history = np.empty((count, DEPTH, 2, points.shape[1]))
@@ -135,20 +135,11 @@ class Newton:
             residual = self._residuals(lam, new, ahead, step.spanned)
             if not step.exact:
                 before = self._residuals(lam, old, slope) if before is None else before[: len(new)]
-                # A short step that halves the residual needs no look at the objective.
-                trusted = residual <= np.maximum(before / 2 * (self.steps < _PATIENCE), 1)
-                trusted &= np.abs(new - old).max(axis=1) < _SHORT
-                if not trusted.all() and len(
-                    halved := self._backtrack(lam, old, slope, new, ahead, ~trusted)
-                ):
-                    residual[halved] = self._residuals(lam[halved], new[halved], ahead[halved]) + 2
-                    counts[todo[halved]] = 0
+                counts[todo[self._guard(lam, old, slope, before, new, ahead, residual)]] = 0
                 stalled = age > 1 and residual[0] > max(0.7 * before[0], 1)
                 self.debt += len(todo) * (age > _USUAL)
                 if self.debt > self.price and residual.max() > 1e4:
                     self.step = None
-                if lam[0] == 0:
-                    self._require_minimum(new[:1], ahead[:1])
             points[todo], gradients[todo], self.diagonal = new, ahead, step.diagonal
             todo, residual = todo[residual > 1], residual[residual > 1]
             if len(todo) == 0:
@@ -165,6 +156,33 @@ class Newton:
         self.diagonal = step.diagonal
         return step
 
+    def _guard(
+        self,
+        lam: Array,
+        old: Array,
+        slope: Array,
+        before: Array,
+        new: Array,
+        ahead: Array,
+        residual: Array,
+    ) -> Array:
+        """Shorten, in place, the steps that went uphill; return their rows.
+
+        A short step that halves the residual needs no look at the objective.
+        """
+        trusted = residual <= np.maximum(before / 2 * (self.steps < _PATIENCE), 1)
+        trusted &= np.abs(new - old).max(axis=1) < _SHORT
+        halved = (
+            np.empty(0, np.intp)
+            if trusted.all()
+            else self._backtrack(lam, old, slope, new, ahead, ~trusted)
+        )
+        if len(halved):  # a part of a step has no exact zeros, so it cannot be the last
+            residual[halved] = self._residuals(lam[halved], new[halved], ahead[halved]) + 2
+        if lam[0] == 0:
+            self._require_minimum(new[:1], ahead[:1])
+        return halved
+
     def _backtrack(
         self, lam: Array, old: Array, slope: Array, new: Array, ahead: Array, doubtful: Array
     ) -> Array:
@@ -175,12 +193,9 @@ class Newton:
             return self.loss.value(points[rows], gradients[rows]) + penalty
 
         family, rows = self.family, np.flatnonzero(doubtful)
-        size = (
-            abs(family.saturated)
-            + family.null_deviance
-            + family.scale * np.abs(old[rows]).sum(axis=1)
-        )
-        ceiling, halved = objective(old, slope) + 1e-13 * size, rows[:0]
+        size = abs(family.saturated) + family.null_deviance
+        rounding = 1e-13 * (size + family.scale * np.abs(old[rows]).sum(axis=1))
+        ceiling, halved = objective(old, slope) + rounding, rows[:0]
         for _ in range(60):
             worse = ~(objective(new, ahead) <= ceiling)
             if not worse.any():

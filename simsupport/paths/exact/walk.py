@@ -31,10 +31,9 @@ def walk(
         )
     recent = problem.null[0]
     end: tuple[int, str] | None = None
-    parts, progress = (
-        [problem.refine(recent)],
-        np.array([recent.dev_ratio, recent.df, recent.dev_ratio]),
-    )
+    parts = [problem.refine(recent)]
+    # For the stopping rules: the deviance ratio, the size, and that ratio before refinement.
+    progress = np.array([recent.dev_ratio, recent.df, recent.dev_ratio])
     max_df = rule.max_df if rule else problem.columns.p
     sets = WorkingSets(problem, wanted[-1], max_df) if len(route) else None
     while sets and not end and (done := progress.shape[1] - 1) < len(route):
@@ -75,7 +74,6 @@ def _route(problem: Problem, wanted: Array, guessed: int) -> tuple[Array, Array]
         steps = steps[(steps > points[0]) & (steps < (wanted[guessed - 1] if guessed else top))]
         known = np.append(points, max(top, points[-1]))
         above = np.searchsorted(known, steps)
-        route = np.union1d(points, steps[known[above - 1] < _WIDEST_STEP * known[above]])[
-            ::-1
-        ].copy()
+        needed = steps[known[above - 1] < _WIDEST_STEP * known[above]]
+        route = np.union1d(points, needed)[::-1].copy()
     return route, np.searchsorted(-route, -wanted, side="right")
