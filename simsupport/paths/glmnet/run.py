@@ -26,7 +26,7 @@ def run(problem: Problem, grid: Array | Grid, thresh: float) -> tuple[Fits, bool
     units, factors = net.units(problem.columns)[part.index], net.factors[part.index]
     if not factors.any():
         raise ValueError("Every column is constant or unpenalised, so the Fortran has no path.")
-    Z, data = _data(problem, part, units, grid.max_df if isinstance(grid, Grid) else part.p)
+    Z, data = _data(problem, part, units)
     (n, p), width = Z.shape, family.width
     own = isinstance(grid, Grid)
     length = grid.length if isinstance(grid, Grid) else len(grid)
@@ -85,15 +85,12 @@ def run(problem: Problem, grid: Array | Grid, thresh: float) -> tuple[Fits, bool
     return Fits.join([fits]), not -10000 < error < 0
 
 
-def _data(
-    problem: Problem, part: Columns, units: Array, max_df: int
-) -> tuple[Matrix, dict[str, Any]]:
+def _data(problem: Problem, part: Columns, units: Array) -> tuple[Matrix, dict[str, Any]]:
     """Return a copy of the design on the scale that R penalises, and the outcome's arguments."""
     family, data = problem.family, problem.family.fortran_outcome()
     Z: Matrix
     intercept, spare = family.intercept, int(family.quadratic)
-    tall = part.n > 1.5 * part.p and (not part.sparse or part.X.nnz > part.p**2)
-    if spare and tall and 8 * max_df > part.p:  # a short path does not repay the Gram matrix
+    if spare and part.n > 1.5 * part.p and (not part.sparse or part.X.nnz > part.p**2):
         Z, y = _root(problem, part)
         data, intercept = {"y": y, "w": np.full(len(y), 1 / len(y))}, False
     else:
