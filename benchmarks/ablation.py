@@ -33,6 +33,15 @@ def bent_effect(rng):
     return finds([0, 1], X, X[:, 0] + 0.5 * X[:, 1] + 0.4 * X[:, 1] ** 2 + rng.normal(size=2000))
 
 
+def skewed_and_its_root(rng):
+    X = rng.normal(size=(500, 10))
+    X[:, 0] = np.exp(0.7 * X[:, 0])
+    X[:, 2] = np.sqrt(X[:, 0])
+    X /= X.std(axis=0)
+    X[:, 2] += 0.05 * rng.normal(size=500)
+    return finds([0, 1], X, X[:, 0] + 0.5 * X[:, 1] + 0.5 * rng.normal(size=500))
+
+
 def mistyped_cell(rng):
     X = rng.normal(size=(500, 1)) + rng.normal(size=(500, 20))
     y = X[:, :3] @ [0.5, 0.4, -0.3] + rng.normal(size=500)
@@ -70,11 +79,12 @@ def noisy_batch(rng):
     return finds([0, 1], X, y, keep=[0])
 
 
-def noisy_sites(rng):
-    site = rng.integers(0, 10, 500)
-    scale = np.where(site % 5 == 2, 5, 1)
-    X = np.c_[site, rng.normal(size=(500, 100)) * scale[:, None]]
-    return finds([0], X, site / 3 + scale * rng.normal(size=500), keep=[0])
+def noisy_where_two_agree(rng):
+    """No column adds to the kept two, and the model of σ cannot follow their joint effect on it."""
+    a, b = rng.normal(size=(2, 500))
+    scale = np.where(np.abs(a - b) < 0.3, 5, 1)
+    X = np.c_[a, b, rng.normal(size=(500, 100)) * scale[:, None]]
+    return finds([0, 1], X, a + b + scale * rng.normal(size=500), keep=[0, 1])
 
 
 def few_rows_and_factors(rng):
@@ -124,6 +134,9 @@ PARTS = {
         "A link that is flat for most rows",
         recovers(ss.Scenario(40, 6, lambda z: 4 * np.maximum(z - 1, 0)), 800),
     ),
+    "Slack in the link": Part(
+        replacing("model._SLACK_KNOTS", 2), "A skewed column, and its root", skewed_and_its_root
+    ),
     "Noise that moves with the index": Part(
         lambda: without_spread_on("spread"),
         "A cubic link, large and small effects",
@@ -170,7 +183,7 @@ PARTS = {
         lambda: without_spread_on("kept"), "One effect, and a noisy batch", noisy_batch
     ),
     "The sandwich variance": Part(
-        without_sandwich, "No effect; two noisy sites of ten", noisy_sites
+        without_sandwich, "No effect; noisy where two kept columns agree", noisy_where_two_agree
     ),
     "A wider pool for few rows": Part(
         replacing("posterior.FEW_ROWS", 0), "60 rows of 2,000 related columns", few_rows_and_factors

@@ -103,7 +103,10 @@ class Diagnostics:
 
     def _certainty(self) -> str:
         if self.enough:
-            return f"Enough rows: every selected variable has a probability of {CREDIBLE} or more."
+            return (
+                f"Enough rows: every selected variable has a probability of {CREDIBLE} or more. "
+                "Weaker effects may remain unseen."
+            )
         text = []
         if self.weakest_inclusion < CREDIBLE:
             chance = chance_text(self.weakest_inclusion)

@@ -18,6 +18,7 @@ from .splines import Spline, bends, natural_basis, new_directions, spread_knots
 
 LACK_OF_FIT = 1e-3  # a needless part costs little, but a fit makes one test for each variable
 _LINK_KNOTS, _SPREAD_KNOTS, _BEND_KNOTS = 7, 5, 5  # for a link with two turns; the others, one
+_SLACK_KNOTS = 4  # a bend in each tail; every knot costs a degree of freedom in each fit
 _QUIETEST = 0.3  # of the typical σ; any lower, and a handful of rows would decide the support
 _SETTLED = 0.1  # in log-likelihood, far below any difference that moves a probability
 _MAX_STEPS = 25  # a guard; a fit settles in two to ten
@@ -97,7 +98,20 @@ class Model:
             weights = np.maximum(weights, self._secant(score))
         weights = np.maximum(weights, 1e-9 * weights.mean())
         squares = max(self._df, np.sum(score**2 / weights)) + 1
-        return Working(self.index, weights, score, squares, self.terms[:, k:])
+        nuisance = np.c_[self.terms[:, k:], self._slack(weights)] if k else self.terms
+        return Working(self.index, weights, score, squares, nuisance)
+
+    def _slack(self, weights: Array) -> Array:
+        """Return the curves in the index that a change of link could add to the fitted terms.
+
+        The link was fitted to the support at hand. Were it held fixed, that support would beat
+        one that fits better under a link of its own, as a skewed column loses to its logarithm.
+        """
+        curves = bends(self.index, spread_knots(self.index, _SLACK_KNOTS))
+        known = np.c_[np.ones(self.n), self.terms]
+        weighted = weights * known.T
+        curves -= known @ np.linalg.lstsq(weighted @ known, weighted @ curves)[0]
+        return curves[:, curves.std(axis=0) > 1e-6]  # an index with few values has none to add
 
     def _secant(self, score: Array) -> Array:
         effects = self.features * self.coef[: self.features.shape[1]]

@@ -43,7 +43,7 @@ class Regression:
         self.design, self.working = design, working
         weights, self.root = working.weights, np.sqrt(working.weights)[:, None]
         known = np.column_stack([np.ones(design.n), working.nuisance])
-        self.basis = _orthonormal(self.root * known)
+        self.basis = orthonormal(self.root * known)
         self.df = design.n - self.basis.shape[1]
         score = working.score / self.root[:, 0]
         self.response = self.residual(self.root[:, 0] * working.pivot + score)
@@ -122,13 +122,19 @@ class Regression:
         held = np.where(np.arange(slots) < k, np.arange(slots), -1)
         noise = self.working.squares / self.df
         smallest = SMALLEST * np.sqrt(noise / self.working.weights.sum())
-        size = max(float(np.max(cross / (squares + 1e-3 * squares.max()))) / 2, smallest)
+        size, kind = np.max(cross / (squares + 1e-3 * squares.max())) / 2, np.zeros(slots, np.int64)
+        if k:
+            # Effects that cancel, as in a spectrum, are far larger than any column's own slope. A
+            # prior of that slope's size would shrink them away in the first sweep.
+            gram = source[:k, :k] if len(source) == len(cross) else source[:, :k].T @ source[:, :k]
+            coef = np.linalg.lstsq(gram, cross[:k], rcond=COLLINEAR)[0]
+            size, kind[:k] = np.sqrt(np.mean(coef**2)), np.where(coef > 0, 1, 2)
         draws = np.zeros((sweeps, len(cross)), bool)
         chances, effects = np.zeros((2, len(cross)))
         odds, chi_squares = self._odds(np.arange(slots)), rng.chisquare(self.df, burn + sweeps)
         sample(
-            source, squares, cross, self.total, odds, held, smallest, TIGHTEST, MINOR, size, noise,
-            chi_squares, rng, draws, chances, effects,
+            source, squares, cross, self.total, odds, held, kind, smallest, TIGHTEST, MINOR,
+            max(size, smallest), noise, chi_squares, rng, draws, chances, effects,
         )  # fmt: skip
         return draws, chances / sweeps, effects / sweeps
 
@@ -151,7 +157,8 @@ class Regression:
         return np.where(self.free, log_odds, -np.inf)
 
 
-def _orthonormal(terms: Array) -> Array:
+def orthonormal(terms: Array) -> Array:
+    """Return an orthonormal basis of the span of some columns."""
     values, vectors = np.linalg.eigh(terms.T @ terms)
     new = values > 1e-12 * values[-1]
     return terms @ (vectors[:, new] / np.sqrt(values[new]))

@@ -26,6 +26,7 @@ def sample(
     total: float,
     odds: Array,
     held: Array,
+    kind: Array,
     smallest: float,
     tightest: float,
     minor: float,
@@ -47,8 +48,9 @@ def sample(
         The diagonal of X'X, X'y and y'y.
     odds : ndarray of shape (slots,)
         The prior odds of adding a given column to a support of each size.
-    held : ndarray of shape (slots,)
-        The column in each slot at the start, or -1.
+    held, kind : ndarray of shape (slots,)
+        The column in each slot at the start, or -1; and whether its effect is small (0), near
+        +size (1) or near -size (2).
     smallest, tightest : float
         The least typical size of an effect, above which its prior density falls as size^(-3/2);
         and the least spread, as a share of the size, from which to 1 it is log-uniform.
@@ -68,7 +70,7 @@ def sample(
     # Row a holds the regression of every column on slot a, its covariances, and its mean.
     state, rest, work = np.zeros((slots, m + slots + 1)), np.zeros((2, m)), np.zeros(m + slots + 1)
     weights, centre, ridge = np.zeros((3, m)), np.zeros(3), np.zeros(3)
-    kind, wanted, spread = np.zeros(slots, np.int64), np.zeros(slots, np.int64), tightest**0.3
+    wanted, spread = np.zeros(slots, np.int64), tightest**0.3
     gram = np.zeros((slots, m))
     for a in range(slots):
         if held[a] >= 0:

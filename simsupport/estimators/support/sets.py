@@ -9,6 +9,9 @@ from .posterior import Posterior
 
 CREDIBLE = 0.95  # the convention in fine-mapping
 _ALIKE = 0.5  # the least correlation within a set, as in susieR; a looser set names nothing useful
+# Draws apart that each column is credited with. Among hundreds of near copies each is drawn once or
+# twice, and one draw beside a member must not rule it out.
+_PRESUMED = 2
 _FAINT, _PATIENCE = 0.01, 10  # stop once this many columns less likely than that have led nowhere
 
 
@@ -57,7 +60,7 @@ def _grow(
         alike = posterior.correlation(members[-1])[others] >= _ALIKE
         others = others[alike & (others != members[-1])]
         draws = posterior.draws[:, others]
-        apart = 1 - draws[hit].sum(axis=0) / np.maximum(draws.sum(axis=0), 1)
+        apart = 1 - draws[hit].sum(axis=0) / (draws.sum(axis=0) + _PRESUMED)
         gains = inclusion[others] * apart * (apart >= 0.5)
         reach = float(np.mean(hit | draws[:, gains > 0].any(axis=1)))
         if len(members) > 1:

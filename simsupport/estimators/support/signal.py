@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import betaln, gammaln
 
 from ...table import Array
-from .posterior import COLLINEAR, Regression
+from .posterior import COLLINEAR, Regression, orthonormal
 from .splines import natural_basis, new_directions
 
 _ROWS_PER_TERM = 10  # so adjusting costs at most a tenth of the rows
@@ -36,8 +36,9 @@ def kept_terms(kept: Array) -> Array:
 def signal_p_value(regression: Regression, support: Array, any_spread: bool) -> float:
     """Bound the chance that noise gives as good a fit as the best column, or as ``support``.
 
-    With ``any_spread`` the noise need not be alike in all rows, so the variance of the statistic is
-    raised to its sandwich estimate if that is larger.
+    With ``any_spread`` the noise need not be alike in all rows, so the test must also pass with the
+    sandwich estimate of the variance. That takes each row's residual as the other rows would leave
+    it, and has only as many degrees of freedom as there are rows that carry the fit.
     """
     if regression.max_size == 0:
         return 1.0
@@ -45,18 +46,22 @@ def signal_p_value(regression: Regression, support: Array, any_spread: bool) -> 
     response, least = regression.response, 0.0
     for columns in (np.argmax(gains, keepdims=True), support)[: 1 + (len(support) > 1)]:
         terms = regression.residual(regression.root * regression.design.take(columns))
-        fitted = terms @ np.linalg.lstsq(terms, response, rcond=COLLINEAR)[0]
+        basis, k = orthonormal(terms), len(columns)
+        fitted = basis @ (response @ basis)
         gain = float(fitted @ fitted)
         left = max(regression.total - gain, 1.0)
-        if any_spread and gain > 0:
-            sandwich = float(fitted**2 @ (response - fitted) ** 2) / gain
-            left = max(left, sandwich * regression.design.n)
-        share = left / (left + gain)
-        least = min(least, log_p_value(share, len(columns), regression.df, regression.n_free))
+        log_p = log_p_value(left / (left + gain), k, regression.df, regression.n_free)
+        if any_spread and log_p < 0:
+            spare = np.maximum(1 - np.einsum("ij,ij->i", basis, basis), COLLINEAR)
+            shares = fitted**2 / gain
+            rows = 1 / (shares @ shares)
+            left = max(rows * shares @ ((response - fitted) / spare) ** 2, COLLINEAR)
+            log_p = max(log_p, log_p_value(left / (left + gain), k, rows + k, regression.n_free))
+        least = min(least, log_p)
     return float(np.exp(least))
 
 
-def log_p_value(share: float, k: int, df: int, p: int) -> float:
+def log_p_value(share: float, k: int, df: float, p: int) -> float:
     """Bound the chance that some support leaves as little of noise as k columns left ``share``.
 
     This is a union bound over the F tests of all supports, in which size k has 1 / (k (k + 1)) of

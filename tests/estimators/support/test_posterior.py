@@ -66,7 +66,14 @@ def test_more_near_copies_than_the_usual_pool_share_one_effect():
     X = rng.normal(size=(700, 1)) + 0.002 * rng.normal(size=(700, 600))
     fitted = ss.SupportSelector().fit(X, X[:, 0] + rng.normal(size=700))
     assert fitted.inclusion_.max() < 0.05
-    assert len(fitted.credible_sets_[0]) > 450
+    assert len(fitted.credible_sets_[0]) > 500  # all but equally likely, so 0.95 is about 570
+
+
+def test_the_sampler_keeps_a_start_whose_large_effects_cancel():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(150, 1)) + 0.01 * rng.normal(size=(150, 40))
+    y = 100 * (X[:, 0] - X[:, 1]) + 0.5 * rng.normal(size=150)
+    assert regression(X, y).posterior(np.arange(2), 30).inclusion[:2].min() > 0.95
 
 
 def test_two_correlated_effects_are_not_taken_for_stand_ins():

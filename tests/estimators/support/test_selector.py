@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
 
 import simsupport as ss
+from benchmarks.ablation import noisy_where_two_agree
 
 
 def fit(X, y, **options):
@@ -125,6 +126,11 @@ def test_alpha_holds_given_a_kept_covariate(draw):
     rng = np.random.default_rng(0)
     silent = sum(fit(*draw(rng), keep=[0]).p_value_ > 0.05 for _ in range(30))
     assert_rate_at_least(0.95, silent, 30)
+
+
+def test_alpha_holds_where_the_model_of_the_noise_cannot_follow_the_kept_columns():
+    rng = np.random.default_rng(0)
+    assert_rate_at_least(0.95, sum(noisy_where_two_agree(rng)[0] for _ in range(40)), 40)
 
 
 def near_copies(rng):
