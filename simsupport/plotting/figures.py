@@ -215,7 +215,7 @@ def floor_figure(floors: pd.DataFrame, levels: pd.DataFrame, titles: Sequence[st
         ax.fill_between(
             rows["floor"], rows["ci_low"], rows["ci_high"], color=color, alpha=0.14, lw=0
         )
-        ax.plot(rows["floor"], rows["success"], "o-", color=color, ms=3, label="CV, authors' grid")
+        ax.plot(rows["floor"], rows["success"], "o-", color=color, ms=3, label="CV, fixed floor")
         for row in levels[levels["scenario"] == scenario].itertuples():
             ax.axhline(row.success, color=METHODS[row.method], linestyle="--", label=row.method)
         ax.set(xscale="log", xlabel="Floor $c$")

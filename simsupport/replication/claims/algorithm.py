@@ -72,8 +72,8 @@ def gaussian_screen(run: Run, design: ss.Design = IDENTITY) -> Check:
     "Proposition 2.6",
     "rate",
     title="Screening also suits spherical predictors with light tails",
-    statement="For a spherical sub-Gaussian design and a sub-Gaussian $Y$, one $ν$ and one "
-    "$n_{p,s}$ serve every $p$.",
+    statement="For a spherical sub-Gaussian design, a sub-Gaussian $Y$ and coefficients of one "
+    "size, one $ν$ and one $n_{p,s}$ serve every $p$.",
     setup="$X$ is uniform on a sphere, $Y$ is the sign of the index and $s = 3$; $ν = 2σ$ and "
     "$n_{p,s} = 24$ are held as $p$ grows.",
     control="$X$ is multivariate $t$ with 2.5 degrees of freedom and $Y = Z$, so neither is "

@@ -44,7 +44,7 @@ _LATEX = {
     r"'(?!\()": r"^\\top ",
     r"(\w) ?\\(log|cos|exp)": r"\1\\,\\\2",
 }
-_STATEMENT = {"caution": "This reading fails: "}
+_STATEMENT = {"caution": "The following reading fails. "}
 
 
 class Entries:

@@ -33,8 +33,8 @@ def least_error(run: Run, scenario: ss.Scenario, n: int, count: int) -> float:
     "rate",
     title="With too few rows, every method fails",
     statement="Let $Y = G(h(Z) + ε)$ with $G$ and $h$ increasing, $h$ Lipschitz, and noise of "
-    r"density proportional to $\exp(-P(ε^2))$ for a polynomial $P$. Below some $n_{p,s}$, every "
-    "method errs at least half the time, however large $p$ is.",
+    r"density proportional to $\exp(-P(ε^2))$ for a polynomial $P$ with no negative coefficient. "
+    "Below some $n_{p,s}$, every method errs at least half the time, however large $p$ is.",
     setup="Maximum likelihood, the best possible method, on the proof's family of hard cases. It "
     "is the same for every $G$, which it inverts. The link of model (14), a Toeplitz design and "
     "$n_{p,s} = 1/8$, with $P(t) = t/2$ (normal) and $P(t) = t^2/9$ (quartic).",

@@ -74,8 +74,8 @@ def lasso_figures(run: Run, noise: float = 1.0) -> Check:
     "Figures 3–6",
     "explicit bound",
     title="Our SSIR is not far from the published bars",
-    statement="The published rates of SSIR are within 0.1 of those of our reconstruction of it.",
-    setup="The same comparison for SSIR at $p = 200$ and 300, which played no part in the "
+    statement="On average, the published rates of SSIR are within 0.1 of our reconstruction's.",
+    setup="Our rates against the bars at $p = 200$ and 300, which played no part in the "
     "reconstruction. With 10 runs to a bar it finds only gross differences, and not "
     "the smaller one that the full figures can show.",
     control="The noise has standard deviation 3.",
