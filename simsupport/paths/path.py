@@ -327,8 +327,7 @@ def _link(fits: Fits, X: Matrix, offset: Array | None) -> Array:
     """Return the linear predictors, (L, K, m), for solutions on the scale of X."""
     length, width, used = fits.beta.shape
     require_memory(16 * X.shape[0] * length * width, "A prediction at every lambda")
-    link = (fits.beta.reshape(length * width, used) @ X[:, fits.columns].T).reshape(
-        length, width, -1
-    )
+    part = X if used == X.shape[1] else X[:, fits.columns]
+    link = (fits.beta.reshape(length * width, used) @ part.T).reshape(length, width, -1)
     link = link + fits.intercept[..., None]
     return link if offset is None else link + offset
