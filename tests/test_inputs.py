@@ -128,7 +128,7 @@ def test_scalars_are_checked():
 def test_copies_too_large_for_memory_are_refused():
     with pytest.raises(MemoryError, match=r"A dense copy of X needs 7,450\.6 GiB"):
         inputs.check_matrix(sp.eye_array(10**6), sparse=False)
-    for one in (np.int8(1), 1.0):
+    for one in (np.int8(1), np.int64(1), 1.0):
         with pytest.raises(MemoryError, match="GiB; the limit"):
             inputs.check_matrix(np.broadcast_to(one, (10**6, 10**6)))
 

@@ -13,6 +13,7 @@ from ..table import (
     Array,
     Data,
     Matrix,
+    Names,
     check_aligned,
     check_column_order,
     check_matrix,
@@ -31,10 +32,12 @@ class Selector(SelectorMixin, BaseEstimator):
     """
 
     signs_: Array
+    _names: Names
+    _compact = False  # whether the subclass can use an int8 or float32 X as it is
 
     def _check_fit(self, X: Any, y: Any, *, sparse: bool = True, min_rows: int = 3) -> Data:
         """Check the training data and record the number and names of its columns."""
-        data = check_xy(X, y, sparse=sparse)
+        data = check_xy(X, y, sparse=sparse, compact=self._compact)
         if len(data.y) < min_rows:
             raise ValueError(
                 f"{type(self).__name__} needs at least {min_rows} rows, "
@@ -42,9 +45,12 @@ class Selector(SelectorMixin, BaseEstimator):
             )
         if data.y.min() == data.y.max():
             raise ValueError("y is constant, so no variable can explain it.")
-        validate_data(self, X if data.names else data.X, skip_check_array=True)
-        self._names = data.names
+        self._record_columns(data.X.shape[1], data.names)
         return data
+
+    def _record_columns(self, p: int, names: Names) -> None:
+        """Remember the number of columns and their names, for results and for new rows."""
+        record_columns(self, p, names)
 
     def _check_weighted(
         self, X: Any, y: Any, sample_weight: Any, min_rows: int = 3
@@ -63,7 +69,8 @@ class Selector(SelectorMixin, BaseEstimator):
     def _check_predict(self, X: Any) -> Matrix:
         """Check new rows against the columns seen by ``fit``."""
         check_is_fitted(self, "signs_")
-        matrix = check_new_rows(self, X)  # scikit-learn compares only names that are text
+        matrix = check_new_rows(self, X, compact=self._compact)
+        # scikit-learn compares only names that are text.
         check_column_order(getattr(X, "columns", None), self._names, "X")
         return matrix
 
@@ -83,12 +90,26 @@ class Selector(SelectorMixin, BaseEstimator):
         return tags
 
 
-def check_new_rows(estimator: BaseEstimator, X: Any, *, sparse: bool = True) -> Matrix:
+def record_columns(estimator: BaseEstimator, p: int, names: Names) -> None:
+    """Set ``n_features_in_``, and ``feature_names_in_`` if every name is text.
+
+    scikit-learn's own bookkeeping takes repeated names and pyarrow tables in some versions only.
+    """
+    estimator.n_features_in_, estimator._names = p, names
+    if names and all(isinstance(name, str) for name in names):
+        estimator.feature_names_in_ = np.array([str(name) for name in names], dtype=object)
+    else:
+        vars(estimator).pop("feature_names_in_", None)
+
+
+def check_new_rows(
+    estimator: BaseEstimator, X: Any, *, sparse: bool = True, compact: bool = False
+) -> Matrix:
     """Check X against the columns that an estimator was fitted on: names first, then values."""
     if not hasattr(X, "columns"):
-        X = check_matrix(X)[0]
+        X = check_matrix(X, compact=compact)[0]
     validate_data(estimator, X, reset=False, skip_check_array=True)
-    return check_matrix(X, sparse=sparse)[0]
+    return check_matrix(X, sparse=sparse, compact=compact)[0]
 
 
 def signs_of(coef: Array) -> Array:

@@ -8,6 +8,7 @@ from scipy.special import betainccinv
 from ..table import Array, check_count, check_number
 from ..table.columns import Columns
 from ..table.copies import first_copy, named_copies
+from ..table.dense import product
 from .base import Selector, signs_of
 from .transforms import Transform, apply_transform
 
@@ -53,6 +54,8 @@ class CovarianceScreen(Selector):
     array([ 1,  0, -1,  0])
     """
 
+    _compact = True
+
     def __init__(
         self,
         alpha: float = 0.05,
@@ -81,7 +84,7 @@ class CovarianceScreen(Selector):
             kept, cut = screen(self.scores_**2, columns, 1, self.alpha, self.n_variables)
             self.threshold_ = float(np.sqrt(cut))
         else:
-            self.scores_ = columns.usable * (y @ X) / len(y)
+            self.scores_ = columns.usable * product(X.T, y) / len(y)
             self.threshold_ = self._nu(y) * float(np.sqrt(np.log(columns.p) / len(y)))
             kept = np.abs(self.scores_) > self.threshold_
         self.signs_ = signs_of(self.scores_ * kept)

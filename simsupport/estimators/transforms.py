@@ -11,7 +11,8 @@ from typing import Any, ClassVar, TypeAlias
 import numpy as np
 from scipy.special import ndtri
 
-from ..table import Array, Matrix, check_vector, check_weights
+from ..table import Array, Matrix, check_matrix, check_vector, check_weights
+from ..table.dense import is_compact
 
 Transform: TypeAlias = Callable[..., Any]
 
@@ -76,7 +77,10 @@ def apply_transform(
             "An outcome transform must be a function of y or an object such as NormalScores(), "
             f"not {transform!r}."
         )
-    values = transform(y.copy(), X=X) if takes_predictors(transform) else transform(y.copy())
+    if takes_predictors(transform):  # in float64, since a user's arithmetic on int8 would overflow
+        values = transform(y.copy(), X=check_matrix(X)[0] if X is not None and is_compact(X) else X)
+    else:
+        values = transform(y.copy())
     return check_vector(values, "The transformed y", len(y))
 
 

@@ -65,7 +65,7 @@ def compare(
     sampler : {"auto", "full"}, default "auto"
         "auto" uses the reduced sampler, which never draws X, wherever every method allows it.
     progress : bool, optional
-        Show a progress bar. By default one appears after a second, in terminals and notebooks.
+        Show a progress bar. By default one appears once the study has proved long.
 
     Returns
     -------

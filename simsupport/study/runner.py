@@ -1,7 +1,6 @@
 """Fill a study's cells: group them into chunks, reuse what is cached and farm out the rest."""
 
 import os
-import sys
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,9 +8,9 @@ from contextlib import closing
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from ..models.scenario import Scenario
+from ..table import progress_bar
 from .cache import Cache
 from .chunks import Chunk, Group, Job, Metrics
 from .fingerprint import Fingerprint
@@ -64,15 +63,15 @@ class Runner:
                 return sheet
             groups = self._groups(remaining.nonzero()[0].tolist())
             total = len(self.cells) * self.replicates
-            bar = _progress_bar(total, total - remaining.sum(), progress)
-            with bar, closing(workers.run(self._chunks(groups))) as finished:
+            bar = progress_bar(total, "fit", shown=progress, done=total - int(remaining.sum()))
+            with bar as advance, closing(workers.run(self._chunks(groups))) as finished:
                 for chunk, results in finished:
                     stop = chunk.start + self._size(chunk.group)
                     for cell, scores in results.items():
                         sheet.enter(cell, scores)
                         if reuse.keeps(cell):
                             reuse.store(cell, chunk.start, sheet.done(cell, chunk.start, stop))
-                        bar.update(len(scores.replicates))
+                        advance(len(scores.replicates))
         return sheet
 
     def _prints(self, cell: int) -> list[Fingerprint]:
@@ -145,9 +144,3 @@ class Runner:
                 needs = {cell: self.sheet.to_do(cell, start, start + size) for cell in group.jobs}
                 if wanted := {cell: each for cell, each in needs.items() if len(each)}:
                     yield Chunk(group, start, wanted)
-
-
-def _progress_bar(total: int, done: int, progress: bool | None) -> Any:
-    watched = "ipykernel" in sys.modules or sys.stderr.isatty()
-    shown, delay = (watched, 1) if progress is None else (progress, 0)
-    return tqdm(total=total, initial=done, unit="fit", disable=not shown, delay=delay)

@@ -5,6 +5,7 @@ from .covariance import check_covariance
 from .memory import require_memory
 from .names import check_aligned, check_column_order, label
 from .options import check_choice, check_count, check_flag, check_number
+from .progress import progress_bar
 from .types import Array, Data, Matrix, Names
 
 __all__ = [
@@ -24,5 +25,6 @@ __all__ = [
     "check_weights",
     "check_xy",
     "label",
+    "progress_bar",
     "require_memory",
 ]

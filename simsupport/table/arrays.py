@@ -1,5 +1,9 @@
 """Checks at the public edge: what users hold goes in, finite float64 arrays come out.
 
+With ``compact=True`` a dense X of small integers or float32 keeps its type, at a half to an eighth
+of the memory. `Columns` and `dense.product` read such an X in float64; plain numpy arithmetic on it
+would overflow, round or copy.
+
 A result may share memory with its input, so callers never write to it.
 """
 
@@ -9,30 +13,36 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from .dense import spans
 from .memory import require_memory
-from .names import check_aligned, is_pandas, label
+from .names import check_aligned, column_names, is_pandas, label
 from .types import Array, Data, Matrix, Names
 
 _NUMERIC_KINDS = "biuf"
 _CATEGORIES = " Use .cat.codes for ordered grades or two classes, else pandas.get_dummies."
 
 
-def check_xy(X: Any, y: Any, *, sparse: bool = True) -> Data:
+def check_xy(X: Any, y: Any, *, sparse: bool = True, compact: bool = False) -> Data:
     """Check predictors and outcome together; ``sparse=False`` makes a sparse X dense."""
-    matrix, names = check_matrix(X, sparse=sparse)
+    matrix, names = check_matrix(X, sparse=sparse, compact=compact)
     if y is None:
         raise ValueError("This method requires y to be passed, but the target y is None.")
     check_aligned(X, y, "y")
     return Data(matrix, check_vector(y, "y", matrix.shape[0]), names)
 
 
-def check_matrix(X: Any, name: str = "X", *, sparse: bool = True) -> tuple[Matrix, Names]:
-    """Return a contiguous ndarray or a canonical CSC array, and the column names."""
-    names = list(X.columns) if hasattr(X, "columns") else None
+def check_matrix(
+    X: Any, name: str = "X", *, sparse: bool = True, compact: bool = False, gaps: bool = False
+) -> tuple[Matrix, Names]:
+    """Return a contiguous ndarray or a canonical CSC array, and the column names.
+
+    With ``gaps``, a missing value of any kind comes back as NaN.
+    """
+    names = column_names(X)
     if _is_sparse_frame(X):
         X = sp.hstack([sp.csc_array(column.to_numpy(float)[:, None]) for _, column in X.items()])
     if not sp.issparse(X):
-        X = _as_float(X, name, names)
+        X = _as_float(X, name, names, compact)
     if X.ndim != 2:
         raise ValueError(
             f"{name} must be a table of rows and columns, not of shape {X.shape}. "
@@ -50,15 +60,21 @@ def check_matrix(X: Any, name: str = "X", *, sparse: bool = True) -> tuple[Matri
             X = X.toarray()
     elif not (X.flags.forc and X.flags.aligned):
         require_memory(X.nbytes, f"A contiguous copy of {name}")
-        X = X.copy()
-    _check_finite(X, name, names)
+        X = X.copy(order="K")
+    _check_finite(X, name, names, gaps=gaps)
     return X, names
 
 
 def check_vector(
-    values: Any, name: str, length: int | None = None, per: str = "row", *, infinite: bool = False
+    values: Any,
+    name: str,
+    length: int | None = None,
+    per: str = "row",
+    *,
+    infinite: bool = False,
+    gaps: bool = False,
 ) -> Array:
-    """Return a vector, finite unless ``infinite``; a single column counts as one."""
+    """Return a vector, finite unless ``infinite`` or ``gaps``; a single column counts as one."""
     vector = _as_float(values.toarray() if sp.issparse(values) else values, name, None)
     if vector.ndim == 2 and vector.shape[1] == 1:
         vector = vector[:, 0]
@@ -66,7 +82,9 @@ def check_vector(
         raise ValueError(f"{name} must be one column of numbers, not of shape {vector.shape}.")
     if length is not None and len(vector) != length:
         raise ValueError(f"{name} has {len(vector)} values but X has {length} {per}s.")
-    _check_finite(np.where(np.isinf(vector), 0, vector) if infinite else vector, name, None, per)
+    _check_finite(
+        np.where(np.isinf(vector), 0, vector) if infinite else vector, name, None, per, gaps
+    )
     return np.ascontiguousarray(vector)
 
 
@@ -105,11 +123,11 @@ def _as_csc(X: Matrix, name: str) -> Matrix:
     return X
 
 
-def _as_float(values: Any, name: str, names: Names) -> Array:
-    """Convert to float64, with missing values as NaN; text and dates are refused."""
+def _as_float(values: Any, name: str, names: Names, compact: bool = False) -> Array:
+    """Convert to float64 unless ``compact``, with gaps as NaN; text and dates are refused."""
     if is_pandas(values):
-        return _pandas_as_float(values, name, names)
-    if hasattr(values, "schema"):  # polars would turn dates into numbers
+        values = _pandas_as_array(values, name, names)
+    elif hasattr(values, "schema"):  # polars would turn dates into numbers
         for column, dtype in values.schema.items():
             if not (dtype.is_numeric() or dtype.to_python() is bool):
                 raise ValueError(f"{name} column {column!r} holds {dtype}, not numbers.")
@@ -126,15 +144,31 @@ def _as_float(values: Any, name: str, names: Names) -> Array:
             array[pandas.isna(array)] = np.nan
     elif array.dtype.kind not in _NUMERIC_KINDS:
         raise ValueError(f"{name} holds {array.dtype}, not numbers.")
-    if array.dtype != np.float64:
-        require_memory(8 * array.size, f"{name} as float64")
-    array = array.astype(np.float64, copy=False)
+    stored = _stored_type(array.dtype) if compact else np.dtype(np.float64)
+    if array.dtype == bool and compact:
+        array = array.view(stored)
+    elif array.dtype != stored:
+        require_memory(stored.itemsize * array.size, f"{name} as {stored}")
+        array = array.astype(stored)
     return np.where(values.mask, np.nan, array) if np.ma.is_masked(values) else array
 
 
-def _pandas_as_float(values: Any, name: str, names: Names) -> Array:
+def _stored_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """Return the narrowest type that holds these values and that compiled loops can read."""
+    if dtype.kind not in _NUMERIC_KINDS or dtype.itemsize > 4:
+        return np.dtype(np.float64)
+    least = {"b": np.uint8, "f": np.float32}.get(dtype.kind, dtype)
+    return np.promote_types(dtype, least)
+
+
+def _pandas_as_array(values: Any, name: str, names: Names) -> Array:
     frame = values.to_frame() if values.ndim == 1 else values
-    suspect = {dtype for dtype in set(frame.dtypes) if dtype.kind not in _NUMERIC_KINDS}
+    dtypes = set(frame.dtypes)
+    if dtypes and all(
+        isinstance(each, np.dtype) and each.kind in _NUMERIC_KINDS for each in dtypes
+    ):
+        return values.to_numpy(dtype=np.result_type(*dtypes))
+    suspect = {dtype for dtype in dtypes if dtype.kind not in _NUMERIC_KINDS}
     for j, (column, dtype) in enumerate(frame.dtypes.items() if suspect else ()):
         if dtype in suspect:
             where = f"{name} column {column!r}" if names else name
@@ -153,14 +187,26 @@ def _refuse_text(array: Array, name: str, names: Names) -> None:
             raise ValueError(f"{name} holds text, {str(value)!r}, at {_place(index, names)}.")
 
 
-def _check_finite(array: Matrix, name: str, names: Names, per: str = "row") -> None:
+def _check_finite(
+    array: Matrix, name: str, names: Names, per: str = "row", gaps: bool = False
+) -> None:
     stored = array.data if sp.issparse(array) else array
+    if stored.dtype.kind != "f":
+        return
+    flat, total = stored.ravel(order="K"), 0.0
     with np.errstate(over="ignore", invalid="ignore"):
-        flat = stored.ravel(order="K")
         if np.isfinite(flat @ flat):
             return
-    worst = np.argmax(np.abs(stored))  # the first NaN, if there is one
-    index = np.unravel_index(worst, stored.shape)
+    for span in spans(len(flat), 1):
+        block = flat[span].astype(float)  # float32 may overflow where float64 does not
+        block[np.isnan(block) & gaps] = 0
+        with np.errstate(over="ignore", invalid="ignore"):
+            if not np.isfinite(total := total + block @ block):
+                break
+    else:
+        return
+    worst = span.start + np.abs(block).argmax()  # the first NaN, if there is one
+    index = np.unravel_index(worst, stored.shape, order="F" if stored.flags.fnc else "C")
     value = stored[index]
     if sp.issparse(array):
         index = (array.indices[worst], np.searchsorted(array.indptr, worst, side="right") - 1)

@@ -6,11 +6,24 @@ from typing import Self, cast
 import numpy as np
 import scipy.sparse as sp
 
-from ..compiled import kernel, strict_kernel, submatrix
+from ..compiled import submatrix
+from .dense import (
+    BLOCK,
+    SMALL,
+    centre,
+    gather,
+    is_compact,
+    moment_sums,
+    product,
+    spans,
+    take_columns,
+)
 from .memory import require_memory
+from .sparse import add_products, sparse_moment_sums
 from .types import Array, Matrix
 
-_BLOCK = 2**19  # entries of Z formed at a time
+_MOST = 0.8  # of the columns; for so many, a pass over all of X is better than a copy
+_PER_COLUMN = "mean", "sd", "usable", "shift", "scale", "index", "_inverse", "_origin", "_rest"
 
 
 class Columns:
@@ -19,7 +32,8 @@ class Columns:
     Parameters
     ----------
     X : ndarray or scipy.sparse.csc_array of shape (n, p)
-        Checked predictors.
+        Checked predictors. A dense X may be compact, such as int8 or float32; every result is
+        float64, and the same as for a float64 copy.
     weights : ndarray of shape (n,), optional
         Non-negative row weights, rescaled to sum to one.
     center : bool
@@ -45,7 +59,8 @@ class Columns:
         self.n, self.p = X.shape
         self.weights = np.full(self.n, 1 / self.n) if weights is None else weights / weights.sum()
         self.sparse, self.center, self.constants = sp.issparse(X), center, constants
-        self.mean, self.sd = _moments(X, self.weights)
+        origin, beyond, self.sd = _moments(X, self.weights)
+        self.mean = origin + beyond
         self.usable = (self.sd > 0) | (constants & (np.abs(self.mean) > 1e-150))
         self.shift = self.mean * center
         self.scale = np.where(self.usable, np.hypot(self.sd, self.mean - self.shift), 1.0)
@@ -54,52 +69,73 @@ class Columns:
         self._gram: Array | None = None
         self._known: tuple[Array, Array] | None = None
         self._by_rows: Matrix = None
+        self._places: Array | None = None  # of our columns in self.X, if that has others too
 
         # Products subtract the means afterwards, which loses digits if a mean dwarfs the spread.
-        self.X, self._rest, self._formed = X, self.shift, False
+        # Such a far column has an origin taken off first: as it is read, or once in a copy of X.
+        self.X, self._formed = X, False
         far = np.abs(self.shift) * self._inverse > (3 if self.sparse else 1000)
-        if far.any():
-            offset = (self.shift * far)[None]
-            if self.sparse:
-                offset = sp.csc_array(np.ones((self.n, 1))) @ sp.csc_array(offset)
-            self.X = X - offset
-            self._rest = _moments(self.X, self.weights)[0]
+        self._origin, self._rest = origin * far, np.where(far, beyond, self.shift)
+        if self.sparse and far.any():
+            self.X = X - sp.csc_array(np.ones((self.n, 1))) @ sp.csc_array([self.shift * far])
+            origin, beyond, _ = _moments(self.X, self.weights)
+            self._origin, self._rest = np.zeros(self.p), origin + beyond
+        elif not is_compact(X) and 4 * np.count_nonzero(far) > self.p:
+            require_memory(X.nbytes, "A centred copy of X")
+            self.X, self._origin = X - self._origin, np.zeros(self.p)
+        self._far = np.flatnonzero(self._origin)
 
     def correlate(self, R: Array) -> Array:
         """Return Z' W R, for R of shape (n,) or (n, k)."""
         weighted = R.T * self.weights
-        product = weighted @ self.X
-        if not self._formed:
-            _centre(
-                np.atleast_2d(product),
-                np.atleast_1d(weighted.sum(axis=-1)),
-                self._rest,
-                self._inverse,
-            )
-        return product.T
+        if self._formed:
+            return (weighted @ self.X).T
+        out = product(self.X.T, weighted.T).T if is_compact(self.X) else weighted @ self.X
+        if self._places is not None:
+            out = out.take(self._places, axis=-1)
+        centre(np.atleast_2d(out), np.atleast_1d(weighted.sum(axis=-1)), self._rest, self._inverse)
+        for span in spans(len(self._far), self.n):
+            out[..., self._far[span]] = weighted @ self.take(self._far[span])
+        return out.T
 
     def combine(self, beta: Array) -> Array:
         """Return Z beta, for beta of shape (p,) or (p, k)."""
         if self._formed:
             return self.X @ beta if self.sparse else (beta.T @ self.X.T).T
-        raw = beta.T * self._inverse
-        return self.X @ raw.T - raw @ self._rest
+        raw = (beta.T * self._inverse).T
+        raw[self._far] = 0
+        spread = raw
+        if self._places is not None:
+            spread = np.zeros((self.X.shape[1], *raw.shape[1:]))
+            spread[self._places] = raw
+        out = product(self.X, spread) - self._rest @ raw
+        for span in spans(len(self._far), self.n):
+            out += self.take(self._far[span]) @ beta[self._far[span]]
+        return out
 
     def subset(self, index: Array, previous: Self | None = None) -> Self:
-        """Return some columns, in increasing order, reusing the Gram entries of ``previous``."""
+        """Return some columns, in increasing order, reusing the Gram entries of ``previous``.
+
+        Few columns are formed in float64, for speed. Many columns of a compact X stay compact, and
+        most of the columns of a large X, as when a constant one is dropped, are not copied at all.
+        """
         if len(index) == self.p:
             return self
         part = copy(self)
         part.p, part._gram, part._by_rows, part._known = len(index), None, None, None
-        for name in ("mean", "sd", "usable", "shift", "scale", "index", "_inverse", "_rest"):
+        for name in _PER_COLUMN:
             setattr(part, name, getattr(self, name)[index])
+        places, cells = self._place(index), self.n * len(index)
         if self.sparse:
             part.X = self.X[:, index]
+        elif cells > BLOCK and len(index) >= _MOST * self.X.shape[1]:
+            part._places, part._formed = places, False
+        elif is_compact(self.X) and cells > max(4 * BLOCK, self.X.nbytes // 128):
+            require_memory(cells * self.X.itemsize, "A copy of the columns in use")
+            part.X, part._places = take_columns(self.X, places), None
         else:
-            part.X = self.take(index)
-            part._rest = np.zeros(part.p)
-            part._inverse = part.usable.astype(float)
-            part._formed = True
+            part._hold(self.take(index), part.usable.astype(float))
+        part._far = np.flatnonzero(part._origin)
         source = self if self._gram is not None else previous
         if source is not None and source._gram is not None and source.p:
             part._known = source.index, source._gram
@@ -137,8 +173,8 @@ class Columns:
         else:
             Z.X = self._dense(rows, np.arange(self.p), (0, int(ones)))
             Z.X[:, self.p :] = 1
-        Z.p, Z._gram, Z._by_rows, Z._formed = self.p + ones, None, None, True
-        Z._rest, Z._inverse = np.zeros(Z.p), np.ones(Z.p)
+        Z.p, Z._gram, Z._by_rows = self.p + ones, None, None
+        Z._hold(Z.X, np.ones(Z.p))
         return Z
 
     def uncentred_means(self) -> Array:
@@ -150,7 +186,7 @@ class Columns:
         index = np.arange(self.p)[index]
         right = index if other is None else np.arange(self.p)[other]
         if weights is None and self._gram is not None:
-            return submatrix(self._gram, index, right)
+            return _entries(self._gram, index, right)
         require_memory(24 * len(index) * len(right), "The Gram matrix of the columns in use")
         w = self.weights if weights is None else weights
         return (self._sparse_gram if self.sparse else self._dense_gram)(index, right, w)
@@ -167,7 +203,7 @@ class Columns:
                 gram = self.gram(everything)
             else:
                 require_memory(24 * self.p**2, "The Gram matrix of the columns in use")
-                gram, fresh = submatrix(old_gram, position, position), self.gram(everything, new)
+                gram, fresh = _entries(old_gram, position, position), self.gram(everything, new)
                 gram[:, new], gram[new] = fresh, fresh.T
             self._gram, self._known = gram, None
         return cast(Array, self._gram)
@@ -185,38 +221,59 @@ class Columns:
             rest._gram = (gram - np.outer(moved, moved)) / np.outer(shrink, shrink)
         return rest
 
+    def _hold(self, Z: Matrix, inverse: Array) -> None:
+        """Replace X by columns that are standardised already."""
+        self.X, self._inverse, self._places, self._formed = Z, inverse, None, True
+        self._origin, self._rest, self._far = np.zeros(self.p), np.zeros(self.p), np.arange(0)
+
+    def _place(self, index: Array) -> Array:
+        return index if self._places is None else self._places[index]
+
+    def _terms(self, index: Array) -> Array:
+        return np.array([self._origin[index], self._rest[index], self._inverse[index]])
+
     def _dense(self, rows: Array, index: Array, spare: tuple[int, int]) -> Array:
         require_memory(8 * len(rows) * len(index), "A dense copy of the columns in use")
-        X, where = self.X, index
+        X, places = self.X, self._place(index)
         if self.sparse:
-            X, where = X[:, index].toarray(), np.arange(len(index))
+            X, places = X[:, index].toarray(), np.arange(len(index))
         out = np.zeros((len(rows) + spare[0], len(index) + spare[1]), order="F")
-        _gather(X, rows, where, self._rest[index], self._inverse[index], np.ones(len(rows)), out)
+        gather(X, rows, places, self._terms(index), None, out)
         return out
 
     def _dense_gram(self, left: Array, right: Array, weights: Array) -> Array:
-        means = self._rest * self._inverse
-        whole = right is left and np.array_equal(left, np.arange(self.p))
-        if whole and weights.min() == weights.max() and np.abs(means).max(initial=0) < 1:
+        X, (origin, rest, inverse) = self.X, self._terms(left)
+        most = right is left and len(left) >= _MOST * X.shape[1] and not is_compact(X)
+        small = not origin.any() and np.abs(rest * inverse).max(initial=0) < 1
+        if most and small and weights.min() == weights.max():
             # Small means can be taken off afterwards, which spares a pass over X.
-            gram = self.X.T @ self.X
-            gram *= weights[0] * self._inverse[:, None]
-            _centre(gram, means * weights.sum(), self._rest, self._inverse)
+            gram, places = X.T @ X, self._place(left)
+            if not np.array_equal(places, np.arange(len(gram))):
+                gram = _entries(gram, places, places)
+            gram *= weights[0] * inverse[:, None]
+            centre(gram, rest * inverse * weights.sum(), rest, inverse)
             return gram
-        rows = np.flatnonzero(weights)
-        step = max(_BLOCK // max(len(left), 1), 2048)
 
         def block(index: Array, part: Array) -> Array:
-            out = np.empty((len(part), len(index)), order="F" if self.X.flags.fnc else "C")
-            root = np.sqrt(weights[part])
-            _gather(self.X, part, index, self._rest[index], self._inverse[index], root, out)
+            out = np.empty((len(part), len(index)), order="F" if X.flags.fnc else "C")
+            gather(X, part, self._place(index), self._terms(index), np.sqrt(weights[part]), out)
             return out
 
-        gram = np.zeros((len(left), len(right)))
+        rows, gram = np.flatnonzero(weights), np.zeros((len(left), len(right)))
+        step = max(2 * BLOCK // max(len(left), len(right), 1), 2048)
         for start in range(0, len(rows), step):
             part = rows[start : start + step]
-            Z = block(left, part)
-            gram += Z.T @ (Z if right is left else block(right, part))
+            if right is left:
+                Z = block(left, part)
+                gram += Z.T @ Z
+                continue
+            # The longer side may be all of a wide X, so it is formed a few columns at a time.
+            long, short, out = (
+                (left, right, gram) if len(left) > len(right) else (right, left, gram.T)
+            )
+            Z = block(short, part)
+            for span in spans(len(long), len(part), 8 * BLOCK):
+                out[span] += block(long[span], part).T @ Z
         return gram
 
     def _sparse_gram(self, left: Array, right: Array, weights: Array) -> Array:
@@ -225,122 +282,27 @@ class Columns:
         places, A = np.full((2, self.p), -1), self._by_rows
         places[0, left], places[1, right] = np.arange(len(left)), np.arange(len(right))
         gram = np.zeros((len(left), len(right)))
-        _add_products(gram, weights, A.data, A.indices, A.indptr, self._inverse, places)
+        add_products(gram, weights, A.data, A.indices, A.indptr, self._inverse, places)
         if (means := self.uncentred_means()).any():
             sums, a, b = weights @ self.X * self._inverse, means[left], means[right]
             gram -= np.column_stack([a, sums[left]]) @ [sums[right] - weights.sum() * b, b]
         return gram
 
 
-def _moments(X: Matrix, weights: Array) -> tuple[Array, Array]:
-    """Return weighted means and deviations; a deviation is zero exactly if a column is constant."""
+def _moments(X: Matrix, weights: Array) -> tuple[Array, Array, Array]:
+    """Return a row of X, the weighted means less that row, and the weighted deviations.
+
+    Measured from a row of its own, a column's deviation is zero exactly if it is constant.
+    """
     heaviest = int(weights.argmax())
     if sp.issparse(X):
         origin = X[[heaviest]].toarray()[0]
-        first, second = _sparse_sums(X.data, X.indices, X.indptr, weights, origin)
+        first, second = sparse_moment_sums(X.data, X.indices, X.indptr, weights, origin)
     else:
-        origin = np.array(X[heaviest])
-        first, second = _dense_sums(X, weights, origin)
-    return origin + first, np.sqrt(np.maximum(second - first**2, 0))
+        origin = X[heaviest].astype(float)
+        first, second = moment_sums(X, weights, origin)
+    return origin, first, np.sqrt(np.maximum(second - first**2, 0))
 
 
-@kernel
-def _centre(product: Array, sums: Array, shift: Array, inverse: Array) -> None:
-    """Turn each row's products with X into its products with Z, given that row's sum."""
-    if product.flags.c_contiguous:
-        for i in range(len(sums)):
-            for j in range(len(shift)):
-                product[i, j] = (product[i, j] - sums[i] * shift[j]) * inverse[j]
-    else:
-        for j in range(len(shift)):
-            for i in range(len(sums)):
-                product[i, j] = (product[i, j] - sums[i] * shift[j]) * inverse[j]
-
-
-@kernel
-def _dense_sums(X: Array, weights: Array, origin: Array) -> tuple[Array, Array]:
-    """Return the weighted sums of X - origin and of its square, reading X in memory order."""
-    n, p = X.shape
-    first, second = np.zeros(p), np.zeros(p)
-    if X.flags.c_contiguous:
-        for i in range(n):
-            for j in range(p if weights[i] > 0 else 0):
-                gap = X[i, j] - origin[j]
-                first[j] += weights[i] * gap
-                second[j] += weights[i] * gap * gap
-    else:
-        for j in range(p):
-            total = squares = 0.0
-            for i in range(n):
-                gap = X[i, j] - origin[j]
-                total += weights[i] * gap
-                squares += weights[i] * gap * gap
-            first[j], second[j] = total, squares
-    return first, second
-
-
-@strict_kernel
-def _sparse_sums(
-    data: Array, rows: Array, starts: Array, weights: Array, origin: Array
-) -> tuple[Array, Array]:
-    first, second = np.zeros(len(origin)), np.zeros(len(origin))
-    n_weighted = np.count_nonzero(weights)
-    for j in range(len(origin)):
-        unstored, seen = 1.0, 0
-        for k in range(starts[j], starts[j + 1]):
-            weight, gap = weights[rows[k]], data[k] - origin[j]
-            first[j] += weight * gap
-            second[j] += weight * gap * gap
-            unstored -= weight
-            seen += weight > 0
-        if seen < n_weighted:
-            first[j] -= unstored * origin[j]
-            second[j] += unstored * origin[j] ** 2
-    return first, second
-
-
-@strict_kernel
-def _add_products(
-    out: Array,
-    weights: Array,
-    data: Array,
-    columns: Array,
-    starts: Array,
-    inverse: Array,
-    places: Array,
-) -> None:
-    """Add each CSR row's weighted products to ``out``, at the ``places`` of its columns, if any."""
-    values, targets = np.empty(out.shape[1]), np.empty(out.shape[1], np.uintp)
-    for row in np.flatnonzero(weights):
-        count = 0
-        for k in range(starts[row], starts[row + 1]):
-            place = places[1, columns[k]]
-            if place >= 0:
-                values[count], targets[count] = data[k] * inverse[columns[k]], place
-                count += 1
-        for k in range(starts[row], starts[row + 1] if count else 0):
-            place = places[0, columns[k]]
-            if place >= 0:
-                value = weights[row] * data[k] * inverse[columns[k]]
-                for m in range(count):
-                    out[place, targets[m]] += value * values[m]
-
-
-@strict_kernel
-def _gather(
-    X: Array, rows: Array, index: Array, shift: Array, inverse: Array, root: Array, out: Array
-) -> None:
-    """Fill ``out[i, j]`` with the standardised ``X[rows[i], index[j]]``, times ``root[i]``."""
-    rows, index = rows.view(np.uintp), index.view(np.uintp)  # spares a test for negative positions
-    if out.flags.c_contiguous:
-        for i, row in enumerate(rows):
-            for j in range(len(index)):
-                out[i, j] = (X[row, index[j]] - shift[j]) * inverse[j] * root[i]
-        return
-    tile = 16 if X.flags.c_contiguous else len(rows)
-    for start in range(0, len(rows), tile):
-        these, factor = rows[start : start + tile], root[start : start + tile]
-        for j, column in enumerate(index):
-            target = out[start : start + tile, j]
-            for i in range(len(these)):
-                target[i] = (X[these[i], column] - shift[j]) * inverse[j] * factor[i]
+def _entries(G: Array, rows: Array, columns: Array) -> Array:
+    return submatrix(G, rows, columns) if G.size > SMALL else G.take(rows, 0).take(columns, 1)

@@ -39,9 +39,22 @@ def check_column_order(labels: Any, names: Names, what: str) -> None:
             )
 
 
+def column_names(X: Any) -> Names:
+    """Return the names of a pandas, polars or pyarrow table's columns; None for anything else."""
+    if is_arrow_table(X):
+        return list(X.column_names)
+    return list(X.columns) if hasattr(X, "columns") else None
+
+
 def label(positions: Iterable[int], names: Names) -> list[Hashable]:
     """Return the names of these columns, or their positions if X had no names."""
     return [names[j] if names else int(j) for j in positions]
+
+
+def is_arrow_table(values: Any) -> bool:
+    """Tell a pyarrow table or record batch, without importing pyarrow."""
+    arrow = sys.modules.get("pyarrow")
+    return arrow is not None and isinstance(values, arrow.Table | arrow.RecordBatch)
 
 
 def is_pandas(values: Any) -> bool:

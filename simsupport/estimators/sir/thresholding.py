@@ -43,6 +43,8 @@ class DTSIR(Selector):
         Groups of duplicated columns among which some are selected.
     """
 
+    _compact = True
+
     def __init__(
         self, alpha: float = 0.05, *, n_variables: int | None = None, n_slices: int = 10
     ) -> None:
