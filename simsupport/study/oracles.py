@@ -2,6 +2,7 @@
 
 import inspect
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
@@ -49,6 +50,8 @@ class Oracle(Method):
     >>> glmnet = oracle_lasso.using(thresh=1e-7)
     >>> logistic = oracle_lasso.using(family="binomial")
     >>> scad = oracle_lasso.using(penalty="scad")
+    whiten : bool
+        With ``sliced``, False leaves out CLIME, which gives the LASSO of `LassoSIR`.
     """
 
     sliced: bool = False
@@ -57,6 +60,7 @@ class Oracle(Method):
     grid: bool = False
     penalty: str = "lasso"
     options: dict[str, Any] = field(default_factory=dict, hash=False)
+    whiten: bool = True
 
     def __post_init__(self) -> None:
         check_choice(self.penalty, "penalty", ("lasso", "scad", "mcp"))
@@ -115,7 +119,7 @@ class Oracle(Method):
         if intercept is None:
             linear = self.options.get("family", "gaussian") == "gaussian"
             intercept = self.sliced or not linear or bool(np.any(scenario.design.mean))
-        if self.sliced:
+        if self.sliced and self.whiten:
             require_clime_memory(scenario.p, 4)
         if single := {name: value for name, value in self.options.items() if np.isscalar(value)}:
             toy = replace(self, options=single, intercept=intercept)
@@ -130,13 +134,19 @@ class Oracle(Method):
         if self.sliced:
             from ..estimators.sir.slicing import slice_scores  # brings in scikit-learn
 
-            if "whitener" in shared:
-                start -= shared["whitener"][-1]
-            else:
-                begun, columns = time.perf_counter(), Columns(X)
-                parts = columns, columns.take(columns.index), whitening.sample_whitener(columns)
-                shared["whitener"] = *parts, time.perf_counter() - begun
-            columns, X, whitener, _ = shared["whitener"]
+            def share(name: str, build: Callable[[], Any]) -> Any:
+                nonlocal start
+                if name in shared:
+                    start -= shared[name][1]
+                else:
+                    begun = time.perf_counter()
+                    shared[name] = build(), time.perf_counter() - begun
+                return shared[name][0]
+
+            columns = share("columns", lambda: Columns(draw.X))
+            X, whitener = share("standardised", lambda: columns.take(columns.index)), None
+            if self.whiten:
+                whitener = share("whitener", lambda: whitening.sample_whitener(columns))
             y = slice_scores(columns, y, whitener)
         if self.exact:
             found = solve_interval(X, y, signs, intercept=bool(self.intercept), either_sign=True)
