@@ -96,7 +96,7 @@ def test_a_bad_table_is_refused_with_the_place(X, message):
         (None, "y is None"),
         (TABLE, "one column"),
         ([1, 2], "2 values but X has 3 rows"),
-        (pl.Series(["a", "b", "c"]), "holds text"),
+        (pl.Series(["a", "b", "c"]), "holds String, not numbers"),
         (pd.Series([1, 2, 3], [0, 2, 1]), "row 1 is 1 in X and 2 in y"),
         (pd.Series([1, 2, 3], pd.array([0, None, 2])), "row 1 is 1 in X and <NA> in y"),
     ],

@@ -36,6 +36,14 @@ def read_selection(answer: Any, p: int) -> tuple[Array, Array]:
     if np.ndim(found[2]) == 2 and found[2].shape[1] == p:  # scikit-learn has a row per output
         found[2] = found[2].T
     signs, direction, coef = (None if value is None else _numbers(value, p) for value in found)
+    if (
+        signs is not None
+        and direction is not None
+        and direction.ndim == 1
+        and hasattr(answer, "get_support")
+    ):
+        # Under an even link a selected column has no sign of its own, only one among the others.
+        signs = np.where((signs == 0) & answer.get_support(), np.sign(direction), signs)
     if (chosen := signs if signs is not None else coef) is not None:
         return _signs(chosen), next(v for v in (direction, coef, signs) if v is not None)
     if hasattr(answer, "best_estimator_"):
@@ -62,6 +70,8 @@ def _read_pipeline(pipeline: Any, p: int) -> tuple[Array, Array]:
     places = {name: j for j, name in enumerate(given)}
     # A ColumnTransformer puts its own names in front, as in "scale__x3".
     columns = [places.get(name, places.get(name.rpartition("__")[2], -1)) for name in names]
+    if list(names) == given:  # even if names repeat
+        columns = list(range(len(given)))
     if len(given) != p or -1 in columns or len(set(columns)) < len(columns):
         raise ValueError(
             "The pipeline's last step does not see the columns of X one by one, so its "

@@ -1,9 +1,12 @@
 """What every selector shares: checked input, named results and one sign convention."""
 
+import warnings
 from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
+from sklearn import get_config
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
@@ -21,6 +24,8 @@ from ..table import (
     check_xy,
     label,
 )
+from ..table.frames import frame_as_array, select_columns
+from ..table.names import column_names, is_pandas
 from .transforms import CenteredECDF
 
 
@@ -69,10 +74,29 @@ class Selector(SelectorMixin, BaseEstimator):
     def _check_predict(self, X: Any) -> Matrix:
         """Check new rows against the columns seen by ``fit``."""
         check_is_fitted(self, "signs_")
-        matrix = check_new_rows(self, X, compact=self._compact)
-        # scikit-learn compares only names that are text.
-        check_column_order(getattr(X, "columns", None), self._names, "X")
-        return matrix
+        return check_new_rows(self, X, compact=self._compact)
+
+    def transform(self, X: Any) -> Any:
+        """Return the selected columns of X: as an array, unless ``set_output`` says otherwise."""
+        if (names := column_names(X)) is None:
+            return super().transform(X)
+        kept = self.get_support(indices=True)
+        check_columns(self, len(names), names)
+        if not len(kept):
+            warnings.warn("No features were selected.", stacklevel=3)
+        part, chosen = select_columns(X, kept), getattr(self, "_sklearn_output_config", {})
+        if is_pandas(X) and chosen.get("transform", get_config()["transform_output"]) == "pandas":
+            return part
+        return self._as_array(part) if len(kept) else np.empty((len(X), 0))
+
+    def _as_array(self, table: Any) -> Array:
+        """Return the selected columns of a table as ``transform`` gives them."""
+        gaps = self.__sklearn_tags__().input_tags.allow_nan
+        checked = check_matrix(table, compact=True, gaps=gaps)[0]
+        if sp.issparse(checked):
+            return checked.tocsr()
+        array = frame_as_array(table, "X")  # whole numbers keep their type
+        return np.array(checked if array.dtype == object else array)
 
     def _label(self, columns: Iterable[int]) -> list[Hashable]:
         """Return the names of these columns, or their positions if X had no names."""
@@ -102,14 +126,32 @@ def record_columns(estimator: BaseEstimator, p: int, names: Names) -> None:
         vars(estimator).pop("feature_names_in_", None)
 
 
+def check_columns(estimator: Any, p: int, names: Names) -> None:
+    """Refuse new rows whose columns are not those that `record_columns` saw."""
+    if names is not None and names == estimator._names:
+        return
+    layout: Any = np.empty((0, p))
+    if names and all(isinstance(name, str) for name in names):
+        if len(set(names)) == p:
+            import pandas as pd
+
+            layout = pd.DataFrame(layout, columns=[str(name) for name in names])
+        elif estimator._names:
+            raise ValueError("Column names repeat, so X must have them in the fitted order.")
+    validate_data(estimator, layout, reset=False, skip_check_array=True)  # for its usual messages
+    check_column_order(names, estimator._names, "X")  # it compares only names that are text
+
+
 def check_new_rows(
     estimator: BaseEstimator, X: Any, *, sparse: bool = True, compact: bool = False
 ) -> Matrix:
     """Check X against the columns that an estimator was fitted on: names first, then values."""
-    if not hasattr(X, "columns"):
-        X = check_matrix(X, compact=compact)[0]
-    validate_data(estimator, X, reset=False, skip_check_array=True)
-    return check_matrix(X, sparse=sparse, compact=compact)[0]
+    if (names := column_names(X)) is not None:
+        check_columns(estimator, len(names), names)
+    matrix = check_matrix(X, sparse=sparse, compact=compact)[0]
+    if names is None:
+        check_columns(estimator, matrix.shape[1], None)
+    return matrix
 
 
 def signs_of(coef: Array) -> Array:

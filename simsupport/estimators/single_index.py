@@ -9,8 +9,9 @@ from sklearn.base import RegressorMixin
 from ..paths.curve import CrossValidation
 from ..paths.cv import cross_validate
 from ..paths.lasso import prepare_checked
-from ..table import Array, Data, check_choice, check_count, check_number
+from ..table import Array, Data, check_choice, check_count, check_number, check_vector
 from ..table.columns import Columns
+from ..table.dense import product
 from .base import Selector, signs_of
 from .sir.slicing import slice_membership
 from .transforms import Transform, apply_transform
@@ -146,7 +147,9 @@ class SingleIndexLasso(RegressorMixin, LassoSelector):
         self.intercept_ = self._fit_lasso(
             data, standardize=self.standardize, fit_intercept=self.fit_intercept, weights=weights
         )
-        self._curve = None if self.y_transform is None else _mean_curve(X @ self.coef_, y, weights)
+        self._curve = None
+        if self.y_transform is not None:
+            self._curve = _mean_curve(product(X, self.coef_), y, weights)
         return self
 
     def predict(self, X: Any) -> Array:
@@ -155,8 +158,13 @@ class SingleIndexLasso(RegressorMixin, LassoSelector):
         This is the LASSO's linear fit. After a ``y_transform`` that fit is on another scale, so
         the prediction is the mean of y among training rows with a similar fit.
         """
-        index = self._check_predict(X) @ self.coef_
+        index = product(self._check_predict(X), self.coef_)
         return index + self.intercept_ if self._curve is None else np.interp(index, *self._curve)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the R² of `predict` on these rows."""
+        weights = None if sample_weight is None else check_vector(sample_weight, "sample_weight")
+        return float(super().score(X, check_vector(y, "y"), weights))
 
 
 def _mean_curve(index: Array, y: Array, weights: Array | None) -> tuple[Array, Array]:

@@ -7,6 +7,7 @@ would overflow, round or copy.
 A result may share memory with its input, so callers never write to it.
 """
 
+import datetime
 import sys
 from typing import Any
 
@@ -14,12 +15,23 @@ import numpy as np
 import scipy.sparse as sp
 
 from .dense import spans
+from .frames import NotNumbersError, frame_as_array, is_frame
 from .memory import require_memory
 from .names import check_aligned, column_names, is_pandas, label
 from .types import Array, Data, Matrix, Names
 
 _NUMERIC_KINDS = "biuf"
-_CATEGORIES = " Use .cat.codes for ordered grades or two classes, else pandas.get_dummies."
+_TEXT = str | bytes
+_TIMES = datetime.date | datetime.time | datetime.timedelta | np.datetime64 | np.timedelta64
+_LABELS = {
+    "X": "SupportSelector takes text and categories as they are. Elsewhere, use .cat.codes for "
+    "ordered grades or two classes, else pandas.get_dummies.",
+    "y": "SupportSelector takes two classes or ordered categories as they are.",
+}
+_GAPS = {
+    "X": "SupportSelector takes a table with gaps. Elsewhere, fill them or drop those rows.",
+    "y": "SupportSelector leaves out rows without y. Elsewhere, drop them.",
+}
 
 
 def check_xy(X: Any, y: Any, *, sparse: bool = True, compact: bool = False) -> Data:
@@ -42,7 +54,7 @@ def check_matrix(
     if _is_sparse_frame(X):
         X = sp.hstack([sp.csc_array(column.to_numpy(float)[:, None]) for _, column in X.items()])
     if not sp.issparse(X):
-        X = _as_float(X, name, names, compact)
+        X = _as_float(X, name, names, compact, gaps)
     if X.ndim != 2:
         raise ValueError(
             f"{name} must be a table of rows and columns, not of shape {X.shape}. "
@@ -75,7 +87,7 @@ def check_vector(
     gaps: bool = False,
 ) -> Array:
     """Return a vector, finite unless ``infinite`` or ``gaps``; a single column counts as one."""
-    vector = _as_float(values.toarray() if sp.issparse(values) else values, name, None)
+    vector = _as_float(values.toarray() if sp.issparse(values) else values, name, None, gaps=gaps)
     if vector.ndim == 2 and vector.shape[1] == 1:
         vector = vector[:, 0]
     if vector.ndim != 1:
@@ -123,27 +135,14 @@ def _as_csc(X: Matrix, name: str) -> Matrix:
     return X
 
 
-def _as_float(values: Any, name: str, names: Names, compact: bool = False) -> Array:
+def _as_float(
+    values: Any, name: str, names: Names, compact: bool = False, gaps: bool = False
+) -> Array:
     """Convert to float64 unless ``compact``, with gaps as NaN; text and dates are refused."""
-    if is_pandas(values):
-        values = _pandas_as_array(values, name, names)
-    elif hasattr(values, "schema"):  # polars would turn dates into numbers
-        for column, dtype in values.schema.items():
-            if not (dtype.is_numeric() or dtype.to_python() is bool):
-                raise ValueError(f"{name} column {column!r} holds {dtype}, not numbers.")
     try:
-        array = np.asarray(values)
-    except ValueError as error:
-        raise ValueError(f"{name} has rows of different lengths.") from error
-    if array.dtype.kind == "c":
-        raise ValueError(f"Complex data not supported: {name} must hold real numbers.")
-    if array.dtype.kind in "OUS":
-        array = np.array(values, dtype=object)  # numpy makes all of a list text if any of it is
-        _refuse_text(array, name, names)
-        if pandas := sys.modules.get("pandas"):
-            array[pandas.isna(array)] = np.nan
-    elif array.dtype.kind not in _NUMERIC_KINDS:
-        raise ValueError(f"{name} holds {array.dtype}, not numbers.")
+        array = _as_numbers(values, name, names)
+    except NotNumbersError as error:
+        raise ValueError(f"{error}{_remedy(name, _LABELS) * (error.labels and not gaps)}") from None
     stored = _stored_type(array.dtype) if compact else np.dtype(np.float64)
     if array.dtype == bool and compact:
         array = array.view(stored)
@@ -151,6 +150,28 @@ def _as_float(values: Any, name: str, names: Names, compact: bool = False) -> Ar
         require_memory(stored.itemsize * array.size, f"{name} as {stored}")
         array = array.astype(stored)
     return np.where(values.mask, np.nan, array) if np.ma.is_masked(values) else array
+
+
+def _as_numbers(values: Any, name: str, names: Names) -> Array:
+    if is_frame(values):
+        values = frame_as_array(values, name)
+    elif hasattr(values, "collect_schema"):
+        raise ValueError(f"{name} is a lazy table; call .collect() on it first.")
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise ValueError(f"{name} has rows of different lengths.") from error
+    if array.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported: {name} must hold real numbers.")
+    if array.dtype.kind in "OUS":  # numpy makes all of a list text if any of it is
+        return _objects_as_float(np.asarray(values, dtype=object), name, names)
+    if array.dtype.kind not in _NUMERIC_KINDS:
+        raise ValueError(f"{name} holds {array.dtype}, not numbers.")
+    return array
+
+
+def _remedy(name: str, remedies: dict[str, str]) -> str:
+    return f" {remedies[name]}" if name in remedies else ""
 
 
 def _stored_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
@@ -161,30 +182,18 @@ def _stored_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
     return np.promote_types(dtype, least)
 
 
-def _pandas_as_array(values: Any, name: str, names: Names) -> Array:
-    frame = values.to_frame() if values.ndim == 1 else values
-    dtypes = set(frame.dtypes)
-    if dtypes and all(
-        isinstance(each, np.dtype) and each.kind in _NUMERIC_KINDS for each in dtypes
-    ):
-        return values.to_numpy(dtype=np.result_type(*dtypes))
-    suspect = {dtype for dtype in dtypes if dtype.kind not in _NUMERIC_KINDS}
-    for j, (column, dtype) in enumerate(frame.dtypes.items() if suspect else ()):
-        if dtype in suspect:
-            where = f"{name} column {column!r}" if names else name
-            if str(dtype) != "object":
-                hint = _CATEGORIES if str(dtype) == "category" else ""
-                raise ValueError(f"{where} holds {dtype}, not numbers.{hint}")
-            _refuse_text(frame.iloc[:, j].to_numpy(), where, None)
-    if suspect:  # numbers held as objects, perhaps with pandas.NA among them
-        values = values.where(values.notna(), np.nan)
-    return values.to_numpy(dtype=np.float64)
-
-
-def _refuse_text(array: Array, name: str, names: Names) -> None:
-    for index, value in np.ndenumerate(array):
-        if isinstance(value, str | bytes):
-            raise ValueError(f"{name} holds text, {str(value)!r}, at {_place(index, names)}.")
+def _objects_as_float(array: Array, name: str, names: Names) -> Array:
+    """Convert Python numbers, decimals among them; None and pandas' own marks are gaps."""
+    if pandas := sys.modules.get("pandas"):
+        array = np.where(pandas.isna(array), np.nan, array)
+    if any(issubclass(kind, _TEXT | _TIMES) for kind in set(map(type, array.flat))):
+        index, value = next(c for c in np.ndenumerate(array) if isinstance(c[1], _TEXT | _TIMES))
+        text = isinstance(value, _TEXT)
+        what = "text" if text else "a date or time"
+        raise NotNumbersError(
+            f"{name} holds {what}, {str(value)!r}, at {_place(index, names)}.", text
+        )
+    return array.astype(np.float64)
 
 
 def _check_finite(
@@ -212,7 +221,8 @@ def _check_finite(
         index = (array.indices[worst], np.searchsorted(array.indptr, worst, side="right") - 1)
     what = "a missing value (NaN)" if np.isnan(value) else f"{value:g}"
     why = ", too large to square," if np.isfinite(value) else ""
-    raise ValueError(f"{name} holds {what}{why} at {_place(index, names, per)}.")
+    remedy = _remedy(name, _GAPS) if np.isnan(value) else ""
+    raise ValueError(f"{name} holds {what}{why} at {_place(index, names, per)}.{remedy}")
 
 
 def _place(index: tuple[Any, ...], names: Names, per: str = "row") -> str:

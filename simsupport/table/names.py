@@ -43,7 +43,8 @@ def column_names(X: Any) -> Names:
     """Return the names of a pandas, polars or pyarrow table's columns; None for anything else."""
     if is_arrow_table(X):
         return list(X.column_names)
-    return list(X.columns) if hasattr(X, "columns") else None
+    # A pandas series answers to any of its labels, and a lazy table has no shape.
+    return list(X.columns) if len(getattr(X, "shape", ())) == 2 and hasattr(X, "columns") else None
 
 
 def label(positions: Iterable[int], names: Names) -> list[Hashable]:

@@ -2,6 +2,7 @@
 
 import numbers
 from collections.abc import Collection
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ def check_number(
     value: Any, name: str, low: float = 0.0, high: float = np.inf, *, closed: bool = False
 ) -> float:
     """Return a finite number between the limits, which count only if ``closed``."""
-    if isinstance(value, numbers.Real) and not isinstance(value, bool):
+    if isinstance(value, numbers.Real | Decimal) and not isinstance(value, bool):
         number = float(value)
         if np.isfinite(number) and (low <= number <= high if closed else low < number < high):
             return number

@@ -17,6 +17,7 @@ from ...table import (
     check_number,
 )
 from ...table.columns import Columns
+from ...table.names import column_names
 from ..base import unit_vector
 from ..single_index import LassoSelector
 from .slicing import slice_scores
@@ -135,7 +136,7 @@ class SparseSIR(LassoSIR):
         if self.covariance is not None:
             if self.tau is not None:
                 raise ValueError("Give tau or covariance, not both.")
-            check_column_order(getattr(self.covariance, "columns", None), self._names, "covariance")
+            check_column_order(column_names(self.covariance), self._names, "covariance")
             return known_whitener(columns, check_covariance(self.covariance))
         whitener = sample_whitener(columns, self.tau_, reading)
         self.tau_ = whitener.tau
