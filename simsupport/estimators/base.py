@@ -128,7 +128,8 @@ def record_columns(estimator: BaseEstimator, p: int, names: Names) -> None:
 
 def check_columns(estimator: Any, p: int, names: Names) -> None:
     """Refuse new rows whose columns are not those that `record_columns` saw."""
-    if names is not None and names == estimator._names:
+    fitted = getattr(estimator, "_names", None)
+    if names is not None and names == fitted:
         return
     layout: Any = np.empty((0, p))
     if names and all(isinstance(name, str) for name in names):
@@ -136,10 +137,10 @@ def check_columns(estimator: Any, p: int, names: Names) -> None:
             import pandas as pd
 
             layout = pd.DataFrame(layout, columns=[str(name) for name in names])
-        elif estimator._names:
+        elif fitted:
             raise ValueError("Column names repeat, so X must have them in the fitted order.")
     validate_data(estimator, layout, reset=False, skip_check_array=True)  # for its usual messages
-    check_column_order(names, estimator._names, "X")  # it compares only names that are text
+    check_column_order(names, fitted, "X")  # it compares only names that are text
 
 
 def check_new_rows(

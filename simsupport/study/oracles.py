@@ -43,6 +43,8 @@ class Oracle(Method):
         The last two search the grid of a `concave_path`.
     options : dict
         Arguments of the path function. Any of them implies a grid.
+    whiten : bool
+        With ``sliced``, False leaves out CLIME, which gives the LASSO of `LassoSIR`.
 
     Examples
     --------
@@ -50,8 +52,6 @@ class Oracle(Method):
     >>> glmnet = oracle_lasso.using(thresh=1e-7)
     >>> logistic = oracle_lasso.using(family="binomial")
     >>> scad = oracle_lasso.using(penalty="scad")
-    whiten : bool
-        With ``sliced``, False leaves out CLIME, which gives the LASSO of `LassoSIR`.
     """
 
     sliced: bool = False
