@@ -4,24 +4,20 @@ import bisect
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from scipy.special import binom, stdtrit
 from sklearn.utils.validation import check_is_fitted
 
-from ..paths.exact.homotopy import stretches
 from ..plotting.selection import ranking_chart
-from ..table import Array, check_choice, check_count, check_matrix, check_number
+from ..table import Array, check_choice, check_count, check_matrix, check_number, progress_bar
 from ..table.columns import Columns
-from ..table.copies import first_copy, named_copies
+from ..table.copies import first_copy
 from ..table.folds import row_key
 from .base import Selector, signs_of
+from .half_samples import Picker
+from .strong_effects import NOTHING, Strong, strong_effects
 from .transforms import Transform, apply_transform
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-_PATIENCE = (
-    50  # sizes searched beyond a multiple of the best: many equal effects pay off only together
-)
 
 
 class StabilitySelector(Selector):
@@ -35,7 +31,8 @@ class StabilitySelector(Selector):
     q : int, optional
         The most variables picked on one half. The default is the largest, but at least 1, whose
         error bound is within ``max_false``. Effects that are beyond doubt on all the rows then do
-        not count towards it, so that they cannot crowd one another out.
+        not count towards it, and a half also picks them if its least-squares refit confirms them.
+        So they lose their picks neither to one another nor to their near copies.
     cutoff : float, default 0.75
         The share of halves, above 1/2, on which a variable must be picked.
     max_false : float, default 1
@@ -51,6 +48,8 @@ class StabilitySelector(Selector):
         A function of y, or a transform such as ``NormalScores()``, applied on each half.
     seed : int, default 0
         Draws the splits, which do not depend on the order of the rows.
+    n_jobs : int, optional
+        How many halves to fit at once; -1 uses every core. The answer is the same.
 
     Attributes
     ----------
@@ -61,13 +60,14 @@ class StabilitySelector(Selector):
     q_ : int
         The q used.
     strong_ : list
-        The variables that did not count towards q. They too must be stable to be selected.
+        The variables that are beyond doubt on all the rows. They too must be stable to be selected.
     error_bound_ : float
         A bound on the expected number of selected variables among those that one half picks with
         probability at most q / p, with the strong left out of p. These are the noise variables, if
         they are exchangeable and the LASSO is no worse than guessing.
     aliases_ : list of lists
-        Groups of copies of a selected column. The first of a group gets all of its picks.
+        Each selected column with those that the data cannot tell from it, if there are any: its
+        exact copies and, for a strong one, the columns that fit nearly as well in its place.
 
     Examples
     --------
@@ -75,6 +75,8 @@ class StabilitySelector(Selector):
     >>> StabilitySelector().fit(X, X[:, 0] - X[:, 2]).signs_[:4]
     array([ 1,  0, -1,  0])
     """
+
+    _compact = True
 
     def __init__(
         self,
@@ -87,6 +89,7 @@ class StabilitySelector(Selector):
         subsamples: Any = None,
         y_transform: Transform | None = None,
         seed: int = 0,
+        n_jobs: int | None = None,
     ) -> None:
         self.q = q
         self.cutoff = cutoff
@@ -96,6 +99,7 @@ class StabilitySelector(Selector):
         self.subsamples = subsamples
         self.y_transform = y_transform
         self.seed = seed
+        self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Select among the columns of X, of shape (n, p), for the outcome y, of shape (n,).
@@ -109,13 +113,12 @@ class StabilitySelector(Selector):
         (X, y, _), weights = self._check_weighted(X, y, sample_weight, min_rows=6)
         columns = Columns(X, weights)
         first = first_copy(columns)
-        distinct = np.flatnonzero(columns.usable & (first == np.arange(columns.p)))
-        strong = (
-            set()
-            if self.q is not None
-            else _beyond_doubt(columns, apply_transform(self.y_transform, X, y, weights))
-        )
-        halves, p = self._halves(columns, y), max(len(distinct) - len(strong), 1)
+        distinct, strong = columns.usable & (first == np.arange(columns.p)), NOTHING
+        if self.q is None:
+            strong = strong_effects(
+                columns, apply_transform(self.y_transform, X, y, weights), distinct
+            )
+        halves, p = self._halves(columns, y), max(int(distinct.sum()) - len(strong.columns), 1)
 
         def bound(q: int) -> float:
             return error_bound(q, p, cutoff, len(halves) // 2, unimodal)
@@ -129,20 +132,17 @@ class StabilitySelector(Selector):
             raise ValueError(f"q is {q}, but X has only {columns.p} columns.")
         self.error_bound_ = bound(self.q_)
 
+        picker = Picker(X, y, weights, self.y_transform, self.q_, strong)
         picks, votes = np.zeros((2, columns.p))
-        for rows in halves:
-            part, shares = X[rows], None if weights is None else weights[rows]
-            active, signs = self._pick(
-                Columns(part, shares),
-                apply_transform(self.y_transform, part, y[rows], shares),
-                strong,
-            )
-            picks[active] += 1
-            votes[active] += signs
-        self.strong_ = self._label(sorted(strong))
+        with progress_bar(len(halves), "half", "Stability selection") as advance:
+            for signs in picker.over(halves, self.n_jobs):
+                picks[list(signs)] += 1
+                votes[list(signs)] += list(signs.values())
+                advance()
+        self.strong_ = self._label(strong.columns)
         self.frequencies_ = picks / len(halves)
         self.signs_ = signs_of(votes) * (self.frequencies_ >= cutoff)
-        self.aliases_ = named_copies(first, self.signs_ != 0, self._names)
+        self.aliases_ = list(map(self._label, _aliases(first, strong, self.signs_ != 0)))
         return self
 
     def plot(self, ax: "Axes | None" = None, runners_up: int = 5) -> "Axes":
@@ -168,44 +168,14 @@ class StabilitySelector(Selector):
             raise ValueError("Each column of subsamples must mark about half of the rows.")
         return [np.flatnonzero(column == side) for column in marks.T for side in (1, 0)]
 
-    def _pick(self, columns: Columns, y: Array, strong: set[int]) -> tuple[list[int], Array]:
-        """Return the last signed support by which at most q variables, strong aside, entered."""
-        picked: tuple[list[int], Array] = [], np.zeros(0)
-        entered: set[int] = set()
-        for stretch in stretches(columns, y) if np.ptp(y) else ():
-            entered.update(stretch[0])
-            if len(entered - strong) > self.q_:
-                break
-            picked = stretch
-        return picked
 
-
-def _beyond_doubt(columns: Columns, y: Array) -> set[int]:
-    """Return the variables that pass Bonferroni's test at 5% in a least-squares refit.
-
-    The refit is that of the LASSO's support with the best extended BIC (Chen and Chen, 2008).
-    """
-    n, p = 1 / (columns.weights @ columns.weights), max(int(columns.usable.sum()), 1)
-    y = y - columns.weights @ y
-    c, total, best, strong = columns.correlate(y), columns.weights @ y**2, 0.0, set()
-    size = 0
-    for active, _ in stretches(columns, y) if total > 0 else ():
-        k = len(active)
-        if k > min(n / 4, 2 * size + _PATIENCE):
-            break
-        inverse = np.linalg.inv(columns.gram(np.array(active)))
-        beta = inverse @ c[active]
-        left = max(total - beta @ c[active], 1e-14 * total)
-        criterion = n * np.log(left / total) + k * np.log(n) + 2 * np.log(binom(p, k))
-        if criterion < best:
-            t = np.abs(beta) / np.sqrt(inverse.diagonal() * left / (n - k - 1))
-            best, size = criterion, k
-            strong = {
-                j
-                for j, value in zip(active, t, strict=True)
-                if value > -stdtrit(n - k - 1, 0.025 / p)
-            }
-    return strong
+def _aliases(first: Array, strong: Strong, selected: Array) -> list[Array]:
+    """Return the groups of a selected column, its stand-ins, and the exact copies of these."""
+    others = dict(zip(strong.columns.tolist(), strong.stand_ins, strict=True))
+    groups = (
+        np.flatnonzero(np.isin(first, first[others.get(j, j)])) for j in np.flatnonzero(selected)
+    )
+    return [group for group in groups if len(group) > 1]
 
 
 def error_bound(q: int, p: int, cutoff: float, n_pairs: int, unimodal: bool) -> float:

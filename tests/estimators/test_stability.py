@@ -1,8 +1,12 @@
+import joblib
 import numpy as np
 import pytest
 import scipy.stats
+from statsmodels.regression.linear_model import OLS
 
 import simsupport as ss
+from simsupport.estimators.strong_effects import strong_effects, t_statistics
+from simsupport.table.columns import Columns
 
 
 def test_false_selections_stay_within_the_bound_and_signals_are_found():
@@ -70,3 +74,72 @@ def test_every_half_has_a_first_variable_however_close_the_second():
     X = np.random.default_rng(0).normal(size=(200, 9))
     fit = ss.StabilitySelector(q=1).fit(X, X[:, 0] + X[:, 1])
     assert fit.frequencies_[:2].sum() == pytest.approx(1)
+
+
+def spectra(rng, n, p=60):
+    """Smooth curves on a common level: all channels correlate above 0.9, neighbours at 0.999."""
+    bands = np.exp(-(((np.arange(p) - np.linspace(0, p, 20)[:, None]) / 5) ** 2))
+    return (
+        8 * rng.normal(size=(n, 1))
+        + rng.normal(size=(n, 20)) @ bands
+        + rng.normal(size=(n, p)) / 20
+    )
+
+
+def test_near_copies_do_not_lose_a_strong_effect_by_sharing_its_picks():
+    rng, false = np.random.default_rng(0), []
+    for _ in range(5):
+        X = spectra(rng, 200)
+        y = X[:, 15] - X[:, 40] + rng.normal(size=200)
+        assert not ss.StabilitySelector(7, n_pairs=10).fit(X, y).signs_[[15, 40]].all()
+        fit = ss.StabilitySelector(n_pairs=10).fit(X, y)
+        groups = [{j}.union(*(g for g in fit.aliases_ if j in g)) for j in fit.get_support(True)]
+        for column, sign in (15, 1), (40, -1):
+            assert any(column in g and sign in fit.signs_[list(g)] and len(g) < 8 for g in groups)
+        false.append(sum(g.isdisjoint({15, 40}) for g in groups))
+    assert np.mean(false) <= fit.error_bound_
+
+
+def test_an_effect_that_one_row_carries_is_strong_but_not_stable():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(100, 20)), rng.normal(size=100)
+    X[0, 3], y[0] = 100, 100
+    fit = ss.StabilitySelector().fit(X, y)
+    assert (fit.strong_, fit.signs_[3]) == ([3], 0)
+
+
+def test_stand_ins_and_t_statistics_are_those_of_plain_refits():
+    rng = np.random.default_rng(0)
+    X = spectra(rng, 200)
+    y = X[:, 15] - X[:, 40] + rng.normal(size=200)
+    columns = Columns(X)
+    strong = strong_effects(columns, y, columns.usable)
+
+    def refit(model):
+        return OLS(y, np.c_[X[:, model], np.ones(200)]).fit()
+
+    best = refit(strong.model)
+    assert t_statistics(columns, y, strong.model) == pytest.approx(best.tvalues[:-1])
+    assert len(strong.columns) == 2
+    for j, stand_ins in zip(strong.columns, strong.stand_ins, strict=True):
+        fits = [refit(np.where(strong.model == j, k, strong.model)).llf for k in range(60)]
+        assert max(fits) == pytest.approx(best.llf)
+        assert list(stand_ins) == list(np.flatnonzero(fits > best.llf - np.log(100)))
+
+
+def test_effects_that_hide_each_other_are_found():
+    rng, found = np.random.default_rng(0), 0
+    for _ in range(20):
+        X = rng.normal(size=(70, 300)) + 2 * rng.normal(size=(70, 3)) @ rng.normal(size=(3, 300))
+        y = X[:, 0] - X[:, 1] + X[:, 2] + rng.normal(size=70) / 2
+        columns = Columns(X)
+        found += list(strong_effects(columns, y, columns.usable).columns) == [0, 1, 2]
+    assert found >= 18
+
+
+@pytest.mark.parametrize("backend", ["threading", "loky"])
+def test_workers_give_the_same_answer(backend):
+    X, y = ss.Scenario(30, 3).sample(60, 0)
+    with joblib.parallel_config(backend):
+        shared = ss.StabilitySelector(n_pairs=4, n_jobs=2).fit(X, y)
+    assert (shared.frequencies_ == ss.StabilitySelector(n_pairs=4).fit(X, y).frequencies_).all()
