@@ -190,8 +190,10 @@ def _objects_as_float(array: Array, name: str, names: Names) -> Array:
         index, value = next(c for c in np.ndenumerate(array) if isinstance(c[1], _TEXT | _TIMES))
         text = isinstance(value, _TEXT)
         what = "text" if text else "a date or time"
+        if names:
+            name, index = f"{name} column {names[index[1]]!r}", index[:1]
         raise NotNumbersError(
-            f"{name} holds {what}, {str(value)!r}, at {_place(index, names)}.", text
+            f"{name} holds {what}, {str(value)!r}, at {_place(index, None)}.", text
         )
     return array.astype(np.float64)
 

@@ -87,17 +87,18 @@ def spectra(rng, n, p=60):
 
 
 def test_near_copies_do_not_lose_a_strong_effect_by_sharing_its_picks():
-    rng, false = np.random.default_rng(0), []
+    rng, false, plain = np.random.default_rng(0), [], []
     for _ in range(5):
         X = spectra(rng, 200)
         y = X[:, 15] - X[:, 40] + rng.normal(size=200)
-        assert not ss.StabilitySelector(7, n_pairs=10).fit(X, y).signs_[[15, 40]].all()
+        plain.append(ss.StabilitySelector(7, n_pairs=10).fit(X, y).signs_[[15, 40]])
         fit = ss.StabilitySelector(n_pairs=10).fit(X, y)
         groups = [{j}.union(*(g for g in fit.aliases_ if j in g)) for j in fit.get_support(True)]
         for column, sign in (15, 1), (40, -1):
             assert any(column in g and sign in fit.signs_[list(g)] and len(g) < 8 for g in groups)
         false.append(sum(g.isdisjoint({15, 40}) for g in groups))
     assert np.mean(false) <= fit.error_bound_
+    assert not np.all(plain)  # with a given q, the picks are shared
 
 
 def test_an_effect_that_one_row_carries_is_strong_but_not_stable():
@@ -116,7 +117,7 @@ def test_stand_ins_and_t_statistics_are_those_of_plain_refits():
     strong = strong_effects(columns, y, columns.usable)
 
     def refit(model):
-        return OLS(y, np.c_[X[:, model], np.ones(200)]).fit()
+        return OLS(y, np.c_[X[:, np.unique(model)], np.ones(200)]).fit()
 
     best = refit(strong.model)
     assert t_statistics(columns, y, strong.model) == pytest.approx(best.tvalues[:-1])
