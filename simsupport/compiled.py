@@ -19,6 +19,8 @@ SOURCE = sha256(b"".join(map(Path.read_bytes, _FILES))).hexdigest()
 
 
 def _compiler(**options: Any) -> Callable[[Function], Function]:
+    # Left unset, _nrt would be that of whichever kernel calls this one first.
+    options.setdefault("_nrt", True)
     options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
     def compile_lazily(function: Function) -> Function:
@@ -26,7 +28,9 @@ def _compiler(**options: Any) -> Callable[[Function], Function]:
         with suppress(RuntimeError):  # with no writable folder, each process compiles for itself
             dispatcher.enable_caching()
             # numba stamps machine code with the kernel's own file, though it holds its callees too.
-            dispatcher._cache._cache_file._source_stamp = SOURCE
+            # It reads the version first, so it never unpickles types that an upgrade has removed.
+            index = dispatcher._cache._cache_file
+            index._version, index._source_stamp = (index._version, SOURCE), SOURCE
         return dispatcher
 
     return compile_lazily

@@ -41,6 +41,17 @@ def test_an_upgraded_callee_reaches_its_cached_caller(package):
     assert run(package) == ["2", "0"]
 
 
+def test_an_upgrade_may_remove_a_type_that_the_cache_names(package):
+    source = (
+        f"{HEADER}import collections\nOld = collections.namedtuple('Old', 'x')\n"
+        "@kernel\ndef first(pair):\n    return pair.x\n"
+        "def call():\n    return first(Old(1))\ncall.stats = first.stats\n"
+    )
+    for name in ("Old", "New"):
+        (package / "caller.py").write_text(source.replace("Old", name))
+        assert run(package) == ["1", "0"]
+
+
 def test_with_nowhere_to_cache_a_kernel_still_runs(package):
     blocker = package / "__pycache__"  # a file in a folder's place stops even root
     blocker.touch()
