@@ -6,14 +6,14 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from ..precision.clime import InfeasibleError, clime, require_clime_memory
 from ..table import Array, check_count, check_matrix, check_number
 from ..table.columns import Columns
 from ..table.copies import distinct_columns, first_copy, named_copies
 from ..table.folds import draw_folds
-from .base import check_new_rows
+from .base import check_new_rows, record_columns
 
 
 class ClimePrecision(BaseEstimator):
@@ -32,6 +32,8 @@ class ClimePrecision(BaseEstimator):
         The number of folds.
     seed : int, default=0
         Draws the folds, which do not depend on the order of the rows.
+    n_jobs : int, optional
+        How many threads solve each programme, as in :func:`clime`.
 
     Attributes
     ----------
@@ -47,15 +49,23 @@ class ClimePrecision(BaseEstimator):
         Groups of duplicated columns, by name or position.
     """
 
-    def __init__(self, lam: float | None = None, *, n_folds: int = 5, seed: int = 0) -> None:
+    def __init__(
+        self,
+        lam: float | None = None,
+        *,
+        n_folds: int = 5,
+        seed: int = 0,
+        n_jobs: int | None = None,
+    ) -> None:
         self.lam = lam
         self.n_folds = n_folds
         self.seed = seed
+        self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: None = None) -> Self:
         """Estimate from the rows of X, of shape (n, p); y is ignored."""
-        matrix, names = check_matrix(X)
-        validate_data(self, X if names else matrix, skip_check_array=True)
+        matrix, names = check_matrix(X, compact=True)
+        record_columns(self, matrix.shape[1], names)
         n, p = matrix.shape
         if n < 3:
             raise ValueError(f"ClimePrecision needs at least 3 rows, but X has {n} sample(s).")
@@ -72,11 +82,12 @@ class ClimePrecision(BaseEstimator):
         else:
             self.lambda_ = check_number(self.lam, "lam", closed=True)
         try:
-            estimate = clime(correlation, self.lambda_)
+            estimate = clime(correlation, self.lambda_, n_jobs=self.n_jobs)
         except InfeasibleError as error:
             if self.lam is not None:
                 raise
-            self.lambda_, estimate = error.feasible, clime(correlation, error.feasible)
+            self.lambda_ = error.feasible
+            estimate = clime(correlation, self.lambda_, n_jobs=self.n_jobs)
         self.location_, self.precision_ = columns.mean, np.zeros((p, p))
         units = np.outer(columns.sd[used], columns.sd[used])
         self.precision_[np.ix_(used, used)] = estimate / units
@@ -102,7 +113,9 @@ class ClimePrecision(BaseEstimator):
         rate = math.sqrt(math.log(max(Z.shape[1], 2)) / len(Z))
         for lam in lambdas:
             try:
-                loss = sum(_held_out_loss(Z, folds == fold, lam) for fold in np.unique(folds))
+                loss = sum(
+                    _held_out_loss(Z, folds == fold, lam, self.n_jobs) for fold in np.unique(folds)
+                )
             except InfeasibleError:  # never at the start: correlations are feasible from 0.5
                 break
             losses.append(loss)
@@ -116,12 +129,12 @@ class ClimePrecision(BaseEstimator):
         return tags
 
 
-def _held_out_loss(Z: Array, held_out: Array, lam: float) -> float:
+def _held_out_loss(Z: Array, held_out: Array, lam: float, n_jobs: int | None) -> float:
     """Return a fold's share of the mean loss, on the columns that vary without it."""
     train = Columns(Z[~held_out])
     if not train.usable.any():
         return 0.0
     used = distinct_columns(train)
     rows = (Z[held_out][:, used] - train.mean[used]) / train.sd[used]
-    W = clime(train.gram(used), lam)
+    W = clime(train.gram(used), lam, n_jobs=n_jobs)
     return float(np.sum((rows @ W) ** 2) / 2 - len(rows) * np.trace(W)) / len(Z)

@@ -1,19 +1,23 @@
 """CLIME (Cai, Liu and Luo, 2011): a sparse approximate inverse, by exact linear programming."""
 
 import functools
-import math
+import numbers
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numba
 import numpy as np
+from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 from ..compiled import strict_kernel
 from ..table import Array, check_matrix, check_number, check_vector, require_memory
-from .simplex import Programme, solve_columns
+from .feasibility import raised_lambda, round_up
+from .programme import scaled_programme
+from .simplex import solve_columns
 
-_CHUNK = 32  # columns per task, few enough that Ctrl-C is noticed and threads end together
+_CHUNK = 32  # the most columns in a task, few enough that Ctrl-C is noticed
+_PATIENCE = 2  # times p²: the work after which a test of the rank costs little by comparison
 
 
 class InfeasibleError(ValueError):
@@ -31,11 +35,10 @@ class InfeasibleError(ValueError):
         )
 
 
-def clime(A: Any, lam: float, symmetrize: bool = True) -> Array:
+def clime(A: Any, lam: float, symmetrize: bool = True, *, n_jobs: int | None = None) -> Array:
     """Estimate the inverse of a matrix by constrained l1 minimisation.
 
-    Column j minimises ``|w|_1`` subject to ``|A w - e_j|_inf <= lam``. Columns are shared among
-    as many threads as BLAS may use, so ``threadpoolctl`` and joblib's limits apply.
+    Column j minimises ``|w|_1`` subject to ``|A w - e_j|_inf <= lam``.
 
     Parameters
     ----------
@@ -46,6 +49,9 @@ def clime(A: Any, lam: float, symmetrize: bool = True) -> Array:
     symmetrize : bool, default=True
         Keep, of entries (i, j) and (j, i), the one smaller in magnitude. The result may then
         break the constraint, and need not be positive definite.
+    n_jobs : int, optional
+        How many threads share the columns; -1 is one for each core. By default, as many as BLAS
+        may use, so that ``threadpoolctl`` and joblib's limits apply. The answer is the same.
 
     Returns
     -------
@@ -54,8 +60,8 @@ def clime(A: Any, lam: float, symmetrize: bool = True) -> Array:
     Raises
     ------
     ValueError
-        If no solution exists. The message, and the attribute ``feasible``, give the least
-        lambda that has one, rounded up.
+        If no solution exists. The message, and the attribute ``feasible``, give a lambda that
+        has one, normally the least that three digits can express.
 
     Examples
     --------
@@ -63,10 +69,12 @@ def clime(A: Any, lam: float, symmetrize: bool = True) -> Array:
     array([[0.4, 0. ],
            [0. , 0.2]])
     """
-    return clime_path(A, [check_number(lam, "lam", closed=True)], symmetrize)[0]
+    return clime_path(A, [check_number(lam, "lam", closed=True)], symmetrize, n_jobs=n_jobs)[0]
 
 
-def clime_path(A: Any, lambdas: Any, symmetrize: bool = True) -> Array:
+def clime_path(
+    A: Any, lambdas: Any, symmetrize: bool = True, *, n_jobs: int | None = None
+) -> Array:
     """Solve :func:`clime` at several lambdas, for about the cost of the smallest.
 
     Parameters
@@ -75,6 +83,7 @@ def clime_path(A: Any, lambdas: Any, symmetrize: bool = True) -> Array:
     lambdas : array-like of shape (L,)
         Non-negative, in any order; repeats are allowed.
     symmetrize : bool, default=True
+    n_jobs : int, optional
 
     Returns
     -------
@@ -88,65 +97,52 @@ def clime_path(A: Any, lambdas: Any, symmetrize: bool = True) -> Array:
     if len(lambdas) == 0 or lambdas.min() < 0:
         raise ValueError("lambdas must hold at least one value, and none below zero.")
     order = np.argsort(-lambdas)
-    path = _solve_path(A, lambdas[order])
+    path = _solve_path(A, lambdas[order], _count_threads(n_jobs))
     if symmetrize:
         _keep_smaller(path)
     path = path.transpose(0, 2, 1)
     return path if (np.diff(order) > 0).all() else path[np.argsort(order)]
 
 
-def _solve_path(A: Array, lambdas: Array) -> Array:
+def _solve_path(A: Array, lambdas: Array, threads: int) -> Array:
     """Return the transposed solutions along decreasing lambdas."""
     p = len(A)
     require_clime_memory(p, len(lambdas))
-    A, row_scale, column_scale = _equilibrate(A)
-    At = A if np.array_equal(A, A.T) else np.ascontiguousarray(A.T)
-    # Changes in the tenth digit break every tie, so that pivots neither cycle nor stall.
-    jitter = 1 + 1e-10 * np.random.default_rng(0).random((2, p))
-    lp = Programme(A, At, column_scale * np.sort(jitter[0]), row_scale, row_scale * jitter[1])
-    path = np.zeros((len(lambdas), p, p))
-    floors = [0.0]
+    lp = scaled_programme(A)
+    path, lam = np.zeros((len(lambdas), p, p)), float(lambdas[-1])
+    floors, spent = [lam], [0.0]
 
-    def solve(first: int) -> None:
-        out = np.zeros((len(lambdas), min(_CHUNK, p - first), p))
-        # Once a column is infeasible, the rest need only be followed down to its floor.
-        levels = np.maximum(lambdas, max(floors))
-        floor = solve_columns(lp, levels, first, out)
-        if math.isnan(floor):
-            raise RuntimeError("CLIME did not converge: the matrix is too ill-conditioned.")
-        floors.append(floor)
-        np.multiply(out, column_scale, out=path[:, first : first + _CHUNK])
+    def finish(columns: range, budget: float) -> bool:
+        if (budget := budget - sum(spent)) < 0:
+            return False
+        # Once a column is infeasible, the rest need only be solved at its floor.
+        solved = solve_columns(lp, np.maximum(lambdas, max(floors)), columns, budget)
+        floors.append(solved.floor)
+        spent.append(solved.work)
+        path[:, columns.start : columns.stop] = solved.path
+        return solved.work <= budget
 
-    chunks = range(0, p, _CHUNK)
-    if (threads := min(_thread_limit(), len(chunks))) > 1:
+    def unfinished(tasks: list[range], budget: float) -> list[range]:
         with ThreadPoolExecutor(threads) as pool:
-            list(pool.map(solve, chunks))
-    else:
-        list(map(solve, chunks))
+            done = (pool.map if threads > 1 else map)(finish, tasks, [budget] * len(tasks))
+            return [task for task, finished in zip(tasks, done, strict=True) if not finished]
 
-    if max(floors) > 0:
-        raise InfeasibleError(float(lambdas[-1]), _round_up(max(floors)))
+    size = _CHUNK if threads == 1 or p <= _CHUNK else min(_CHUNK, 4 + p // 64)  # to end together
+    tasks = [range(first, min(first + size, p)) for first in range(0, p, size)]
+    threads = min(threads, len(tasks))
+    if tasks := unfinished(tasks, _PATIENCE * max(p, 100) ** 2):
+        # The rest will take long, so first make sure that it is not in vain.
+        if (feasible := raised_lambda(lp, lam)) > lam:
+            raise InfeasibleError(lam, feasible)
+        unfinished(tasks, np.inf)
+    if max(floors) > lam:
+        raise InfeasibleError(lam, round_up(max(floors)))
     return path
 
 
 def require_clime_memory(p: int, n_matrices: int = 1) -> None:
     """Refuse a problem if the solver's four dense matrices, and this many more, cannot be held."""
     require_memory(8.0 * p * p * (n_matrices + 4), f"CLIME on a {p:,} x {p:,} matrix")
-
-
-def _equilibrate(A: Array) -> tuple[Array, Array, Array]:
-    """Scale rows and columns by powers of two until each one's largest entry is near 1 (Ruiz)."""
-    A = np.array(A, order="C")
-    rows, columns = np.ones(len(A)), np.ones(len(A))
-    for _ in range(20):
-        largest = np.array([np.maximum(A.max(axis), -A.min(axis)) for axis in (1, 0)])
-        steps = np.ldexp(1.0, -(np.frexp(largest)[1] // 2))
-        if (steps == 1).all():
-            break
-        A *= steps[0][:, None]
-        A *= steps[1]
-        rows, columns = rows * steps[0], columns * steps[1]
-    return A, rows, columns
 
 
 @strict_kernel
@@ -159,10 +155,12 @@ def _keep_smaller(path: Array) -> None:
                     W[i, j] = W[j, i] = 0.0 if W[i, j] == -W[j, i] else W[j, i]
 
 
-def _round_up(lam: float) -> float:
-    """Round up to three significant digits, forgiving rounding error in the last."""
-    unit = 10.0 ** (2 - math.floor(math.log10(lam)))
-    return math.ceil(lam * unit * (1 - 1e-13)) / unit
+def _count_threads(n_jobs: int | None) -> int:
+    if n_jobs is None:
+        return _thread_limit()
+    if not isinstance(n_jobs, numbers.Integral) or n_jobs == 0:
+        raise ValueError(f"n_jobs must be a whole number other than 0, or None, not {n_jobs!r}.")
+    return n_jobs if n_jobs > 0 else max(cpu_count() + 1 + n_jobs, 1)
 
 
 def _thread_limit() -> int:

@@ -16,6 +16,8 @@ from scipy.optimize import linprog
 
 from simsupport import clime, clime_path
 from simsupport.precision import clime as module
+from simsupport.precision import feasibility, simplex
+from simsupport.precision.programme import scaled_programme
 
 TOLERANCE = 1e-8
 
@@ -97,6 +99,55 @@ def test_infeasibility_names_the_least_lambda_that_works(kind):
     assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
 
 
+def simplex_floor(A):
+    floor = simplex.solve_columns(scaled_programme(A), np.zeros(1), range(len(A)), np.inf).floor
+    return feasibility.round_up(floor) if floor else 0.0
+
+
+@pytest.mark.parametrize("block", [7, 512])
+@pytest.mark.parametrize("kind", MATRICES)
+def test_the_bounds_find_the_floor_that_pivoting_does(kind, block, monkeypatch):
+    monkeypatch.setattr(feasibility, "_BLOCK", block)
+    A = MATRICES[kind](np.random.default_rng(2), 30)
+    lp, floor = scaled_programme(A), simplex_floor(A)
+    assert feasibility.raised_lambda(lp, 0.0) == floor
+    assert feasibility.raised_lambda(lp, floor) == floor
+
+
+@pytest.mark.parametrize(("n", "copied"), [(100, 0), (300, 1)])
+def test_a_large_infeasible_problem_is_refused_before_most_columns_are_solved(
+    n, copied, monkeypatch
+):
+    X = np.random.default_rng(0).normal(size=(n, 150))
+    X[:, -1] = X[:, -1 - copied]
+    tried = []
+
+    def spy(lp, lambdas, columns, budget):
+        tried.extend(columns)
+        return simplex.solve_columns(lp, lambdas, columns, budget)
+
+    monkeypatch.setattr(module, "solve_columns", spy)
+    A = covariance(X)
+    with pytest.raises(ValueError, match="infeasible") as caught:
+        clime(A, 0.001)
+    assert len(tried) <= 32
+    named = caught.value.feasible
+    assert np.abs(A @ clime(A, named, symmetrize=False) - np.eye(150)).max() <= named + TOLERANCE
+    with pytest.raises(ValueError, match="infeasible"):
+        clime(A, 0.98 * named)
+
+
+def test_a_dense_solution_for_one_strong_factor_is_exact_and_takes_few_pivots():
+    rng = np.random.default_rng(0)
+    A = np.corrcoef(rng.normal(size=(300, 80)) + rng.normal(size=(300, 1)), rowvar=False)
+    W = clime(A, 0.01, symmetrize=False)
+    assert np.abs(A @ W - np.eye(80)).max() <= 0.01 + 1e-13
+    assert_allclose(np.abs(W).sum(axis=0)[::27], [highs(A, j, 0.01).fun for j in (0, 27, 54)])
+    work = simplex.solve_columns(scaled_programme(A), np.array([0.01]), range(80), np.inf).work
+    least = np.sum(np.count_nonzero(W, axis=0) ** 2) / 2  # if every pivot added an entry
+    assert work < 3 * least
+
+
 def test_closed_forms():
     A = sample_covariance(50, 10)
     assert_allclose(clime(A, 0), np.linalg.inv(A), atol=1e-12)
@@ -158,6 +209,8 @@ def test_containers_give_the_float64_answer(convert):
         (lambda: clime(np.ones((2, 3)), 0.1), "square"),
         (lambda: clime([[1, np.nan], [0, 1]], 0.1), "A holds a missing value .* row 0, column 1"),
         (lambda: clime(np.eye(2), -1), "lam must be"),
+        (lambda: clime(np.eye(2), 0.1, n_jobs=0), "n_jobs must be"),
+        (lambda: clime(np.eye(2), 0.1, n_jobs=1.5), "n_jobs must be"),
         (lambda: clime_path(np.eye(2), []), "at least one"),
         (lambda: clime_path(np.eye(2), [0.1, -1]), "below zero"),
     ],
@@ -182,6 +235,18 @@ def test_threads_do_not_change_the_answer_or_the_error(monkeypatch):
         for W in pool.map(clime, [A] * 4, [0.1] * 4):
             assert_array_equal(W, expected)
     assert least_feasible(singular) == floor
+
+
+@pytest.mark.parametrize("n_jobs", [2, -1])
+def test_n_jobs_sets_the_threads_and_keeps_the_answer(n_jobs, monkeypatch):
+    A, sizes = sample_covariance(), []
+    expected = clime(A, 0.02, n_jobs=1)
+    monkeypatch.setattr(module, "cpu_count", lambda: 2)
+    monkeypatch.setattr(
+        module, "ThreadPoolExecutor", lambda size: sizes.append(size) or ThreadPoolExecutor(size)
+    )
+    assert_array_equal(clime(A, 0.02, n_jobs=n_jobs), expected)
+    assert set(sizes) == {2}
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
