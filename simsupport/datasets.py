@@ -1,13 +1,23 @@
-"""Two real data sets and the paper's published results. Nothing is downloaded."""
+"""Three real data sets and the paper's published results. Nothing is downloaded."""
 
 from importlib.resources import files
+from pathlib import Path
 
 import pandas as pd
 
-__all__ = ["load_diabetes", "load_leukemia", "load_published"]
+__all__ = ["credit_file", "load_diabetes", "load_leukemia", "load_published"]
 
 # Efron, Hastie, Johnstone and Tibshirani's names for the columns that scikit-learn calls s1 to s6.
 _SERUM = {"s1": "tc", "s2": "ldl", "s3": "hdl", "s4": "tch", "s5": "ltg", "s6": "glu"}
+
+
+def credit_file() -> Path:
+    """Return the path of a CSV file of 4,454 loans, with text columns and gaps.
+
+    ``Status``, "good" or "bad", is the outcome. The other 13 columns describe the applicant and
+    the loan.
+    """
+    return Path(str(files("simsupport.data") / "credit.csv.gz"))
 
 
 def load_diabetes() -> tuple[pd.DataFrame, pd.Series]:
