@@ -7,6 +7,7 @@ from .estimators.sir.penalised import LassoSIR as LassoSIR
 from .estimators.sir.penalised import SparseSIR as SparseSIR
 from .estimators.sir.thresholding import DTSIR as DTSIR
 from .estimators.stability import StabilitySelector as StabilitySelector
+from .estimators.support.classifier import SupportClassifier as SupportClassifier
 from .estimators.support.diagnostics import diagnose as diagnose
 from .estimators.support.learned import LearnedTransform as LearnedTransform
 from .estimators.support.selector import SupportSelector as SupportSelector

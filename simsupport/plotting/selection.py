@@ -11,7 +11,12 @@ from .style import COLORS, GREY, axes, literal
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_KINDS = (1, COLORS[0], "positive"), (-1, COLORS[1], "negative"), (0, GREY, "left out")
+_KINDS = {
+    1: (COLORS[0], "positive"),
+    -1: (COLORS[1], "negative"),
+    2: (COLORS[2], "no direction"),  # a sign of NaN
+    0: (GREY, "left out"),
+}
 
 
 def ranking_chart(
@@ -49,13 +54,23 @@ def inclusion_chart(
     return _legend_above(ax) if len(labels) else ax
 
 
-def link_chart(bins: Array, link: Callable[[Array], Array], kind: str, ax: "Axes | None") -> "Axes":
-    """Draw a link over groups of rows, each given as index, middle of y and quartiles of y."""
+def effect_chart(labels: Sequence[Hashable], effects: Array, ax: "Axes | None") -> "Axes":
+    """Draw effects from zero, coloured by sign."""
+    ax = _bars(labels, np.nan_to_num(effects), np.sign(effects), ax)
+    ax.axvline(0, color="black", lw=1)
+    return ax
+
+
+def link_chart(
+    bins: Array, link: Callable[[Array], Array], kind: str, intervals: bool, ax: "Axes | None"
+) -> "Axes":
+    """Draw a link over groups of rows, each an index, a middle, and quartiles or an interval."""
     ax, (index, middle, low, high) = axes(ax), bins.T
     grid = np.linspace(index.min(), index.max(), 200)
     ax.plot(grid, link(grid), color=COLORS[0], lw=2, label=f"fitted {kind}")
-    ax.vlines(index, low, high, color=GREY, lw=1, label="middle half of a group")
-    ax.scatter(index, middle, s=16, color="black", zorder=3, label=f"its {kind}")
+    ax.scatter(index, middle, s=16, color="black", zorder=3, label="a group of rows")
+    spread = "its 95% interval" if intervals else "its middle half"
+    ax.vlines(index, low, high, color=GREY, lw=1, label=spread)
     if kind == "median":
         ax.set_yscale("asinh", linear_width=np.median(np.abs(middle)) or 1.0)
     return _legend_above(ax)
@@ -66,8 +81,8 @@ def _bars(labels: Sequence[Hashable], lengths: Array, signs: Array, ax: "Axes | 
         ax = axes()
         ax.figure.set(figheight=1.4 + 0.22 * len(labels))
     ax = axes(ax)
-    for sign, color, kind in _KINDS:
-        if len(rows := np.flatnonzero(signs == sign)):
+    for sign, (color, kind) in _KINDS.items():
+        if len(rows := np.flatnonzero(np.nan_to_num(signs, nan=2) == sign)):
             ax.barh(rows, lengths[rows], color=color, label=kind)
     ax.set_yticks(range(len(labels)), map(literal, labels))
     ax.set_ylim(max(len(labels), 1) - 0.4, -0.6)
@@ -75,5 +90,11 @@ def _bars(labels: Sequence[Hashable], lengths: Array, signs: Array, ax: "Axes | 
 
 
 def _legend_above(ax: "Axes") -> "Axes":
-    ax.legend(frameon=False, loc="lower left", bbox_to_anchor=(0, 1), ncols=4, columnspacing=1)
+    ax.legend(
+        frameon=False,
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        ncols=3 if len(ax.get_legend_handles_labels()[1]) > 4 else 4,
+        columnspacing=1,
+    )
     return ax

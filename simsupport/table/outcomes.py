@@ -27,6 +27,7 @@ class Survival:
         How long each row was followed. No time may be negative.
     event : array-like of shape (n,)
         1 or True if the event happened at that time; 0 or False if it had not happened by then.
+        A row that lacks its time or its event has no outcome.
 
     Examples
     --------
@@ -38,19 +39,31 @@ class Survival:
         check_aligned(time, event, "event", "time")
         # What check_aligned compares with the rows of X.
         self._labelled = next((part.copy() for part in (time, event) if is_pandas(part)), None)
-        self.time, status = check_vector(time, "time").copy(), check_vector(event, "event")
+        self.time = check_vector(time, "time", gaps=True).copy()
+        status = check_vector(event, "event", gaps=True)
         if len(status) != len(self.time):
             raise ValueError(f"time has {len(self.time)} values but event has {len(status)}.")
         if len(wrong := np.flatnonzero(self.time < 0)):
             raise ValueError(
                 f"time must not be negative; row {wrong[0]} is {self.time[wrong[0]]:g}."
             )
-        if len(wrong := np.flatnonzero((status != 0) & (status != 1))):
+        if len(wrong := np.flatnonzero((status != 0) & (status != 1) & ~np.isnan(status))):
             raise ValueError(
                 f"event must be 1 for an event and 0 for a censored time; row {wrong[0]} is "
                 f"{status[wrong[0]]:g}. If events have another code, pass event == that code."
             )
         self.event = status == 1
+        self.time[np.isnan(status)] = np.nan
+
+    @property
+    def shape(self) -> tuple[int]:
+        """The number of rows, by which scikit-learn knows to index it like an array."""
+        return (len(self),)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        records = np.empty(len(self), [("event", bool), ("time", float)])
+        records["event"], records["time"] = self.event, self.time
+        return records
 
     def __len__(self) -> int:
         return len(self.time)
@@ -63,6 +76,20 @@ class Survival:
 
     def __repr__(self) -> str:
         return f"Survival({len(self)} rows, {self.event.sum()} events)"
+
+
+def as_survival(y: Any) -> Survival | None:
+    """Return y if it is censored times, also from scikit-survival's array of events and times."""
+    fields = y.dtype.names if isinstance(y, np.ndarray) else None
+    if fields is None:
+        return y if isinstance(y, Survival) else None
+    flags = [name for name in fields if y.dtype[name].kind == "b"]
+    if len(fields) != 2 or len(flags) != 1:
+        raise ValueError(
+            f"y has the fields {fields}, but censored times need two: a boolean for the event and "
+            "a number for the time. Or pass ss.Survival(time, event)."
+        )
+    return Survival(y[fields[fields[0] in flags]], y[flags[0]])
 
 
 def check_numbers(y: Any, n: int) -> Outcome:
@@ -140,13 +167,13 @@ def check_classes(y: Any, n: int) -> Outcome:
 
 def check_survival(y: Any, n: int) -> Outcome:
     """Check censored times."""
-    if not isinstance(y, Survival):
+    if (y := as_survival(y)) is None:
         raise ValueError("family='cox' needs y = ss.Survival(time, event).")
     if len(y) != n:
         raise ValueError(f"y has {len(y)} values but X has {n} rows.")
     if not y.event.any():
         raise ValueError("Every time in y is censored, so no variable can explain an event.")
-    return Outcome(np.array([y.time, y.event]))
+    return Outcome(np.array([check_vector(y.time, "y"), y.event]))
 
 
 def check_offset(offset: Any, n: int, labels: Names) -> Array | None:
@@ -169,5 +196,5 @@ def check_offset(offset: Any, n: int, labels: Names) -> Array | None:
 def _refuse_other(y: Any) -> None:
     if y is None:
         raise ValueError("This method requires y to be passed, but the target y is None.")
-    if isinstance(y, Survival):
+    if as_survival(y) is not None:
         raise ValueError("y is a Survival, which needs family='cox'.")

@@ -226,6 +226,7 @@ ROWS = pd.RangeIndex(90)[::-1]
         ("gaussian", np.ones((90, 2)), "mgaussian"),
         ("mgaussian", np.arange(90), "column for each response"),
         ("gaussian", ss.Survival(np.arange(90), np.ones(90)), "family='cox'"),
+        ("cox", ss.Survival(np.r_[1:90, np.nan], np.ones(90)), "missing value .* row 89"),
         ("cox", np.ones((90, 2)), r"ss\.Survival"),
         ("cox", ss.Survival(np.arange(90), np.zeros(90)), "Every time in y is censored"),
         ("cox", ss.Survival(pd.Series(range(90), ROWS), np.ones(90)), "different pandas indexes"),
@@ -241,7 +242,6 @@ def test_an_outcome_that_does_not_suit_its_family_is_named(family, y, message):
     [
         ([1, -2], [1, 0], "negative; row 1"),
         ([1, 2], [1, 2], "row 1 is 2.*event == that code"),
-        ([1, np.nan], [1, 0], "time holds a missing value"),
         ([1, 2], [1], "2 values but event has 1"),
     ],
 )

@@ -8,19 +8,21 @@ from scipy.special import ndtri
 from sklearn.utils.validation import check_is_fitted
 
 from ... import theory
-from ...table import Array, Names, check_column_order, check_vector, check_xy, label, require_memory
-from ...table.names import is_pandas
+from ...table import Array, Names, check_column_order, check_vector, label, require_memory
+from ...table.names import column_names, is_pandas
 from ..answers import read_answer
 from .design import Design, dense
 from .findings import FEW_ROWS, LEVEL, Diagnostics
+from .index import turns
+from .inputs import Inputs
 from .likelihood import HUBER
 from .model import Model, Working
-from .posterior import Regression
-from .report import carrying_rows
-from .search import Fit, Search, independent, leads
+from .posterior import Regression, orthonormal
+from .search import Fit, independent, leads
 from .selector import SupportSelector
 from .sets import CREDIBLE
 from .signal import signal_p_value
+from .summary import carrying_rows
 
 
 def diagnose(fit: Any, X: Any, y: Any) -> Diagnostics:
@@ -34,7 +36,8 @@ def diagnose(fit: Any, X: Any, y: Any) -> Diagnostics:
         Anything with ``signs_`` or ``coef_``, or the signs or coefficients themselves. A Pipeline
         with a `SupportSelector` in it is judged on the table that the selector saw.
     X : array, data frame or sparse matrix of shape (n, p)
-    y : array-like of shape (n,)
+    y : array-like of shape (n,), or Survival
+        Both as `SupportSelector` takes them.
 
     Returns
     -------
@@ -47,36 +50,52 @@ def diagnose(fit: Any, X: Any, y: Any) -> Diagnostics:
     >>> diagnose([1, -1] + [0] * 48, X, X[:, 0] - X[:, 1]).enough
     True
     """
-    row_names = list(X.index) if is_pandas(X) else None
+    row_names = X.index if is_pandas(X) else None
     fit, X, step_names = _selector_step(fit, X)
-    X, y, names = check_xy(X, y)
-    if y.min() == y.max():
-        raise ValueError("y is constant, so no variable can explain it.")
-    design, signs = Design(X), _signs(fit, names, X.shape[1])
-    names, own = names or step_names, isinstance(fit, SupportSelector)
-    kept = fit._kept if own else np.empty(0, dtype=np.intp)
-    selected = np.setdiff1d(np.flatnonzero(signs), kept)
+    own = isinstance(fit, SupportSelector)
+    inputs = Inputs(X, y)
+    signs, support = _signs(fit, inputs.names, len(inputs.variable))
+    inputs.start(fit._kept if own else np.empty(0, np.intp))
+    inputs.names = inputs.names or step_names
+    design, search, kept = inputs.design, inputs.search, inputs.search.kept
+    known = np.flatnonzero(inputs.target.known)
+    rows: list[Any] = (known if row_names is None else row_names[known]).tolist()
+    selected = np.setdiff1d(inputs.variable[support], kept)
     if len(selected) > max(design.n - 3, 0):
         raise ValueError(
-            f"A support of {len(selected)} variables cannot be checked on {len(y)} rows."
+            f"A support of {len(selected)} variables cannot be checked on {design.n} rows."
         )
-    search = Search(design, y, kept)
     result = search.run(fit.alpha if own else LEVEL)
-    members = np.r_[kept, selected]
-    varying = members[design.usable[members]]
-    thin = varying[carrying_rows(dense(design.raw(varying))) < FEW_ROWS]
+    turning = turns(result.model.index, result.model.mean)
+    found = _certainty(inputs, result, selected)
+    if not turning and not design.wide[selected].any():
+        by_variable = np.zeros(design.p)
+        by_variable[inputs.variable] = signs
+        by_variable[kept] = 1
+        if by_variable[selected].all():
+            found = _with_theory(design, by_variable, search.kept_columns, found)
     return Diagnostics(
         design.n,
-        int(design.usable.sum()),
+        int(np.count_nonzero(design.leading & (design.total(design.sd) > 0))),
         len(selected),
-        _linear_p_value(search, result, y),
+        _linear_p_value(inputs, result),
         result.p_value,
-        bent=label(result.model.bent, names),
-        far_cells=_far_cells(design, members, row_names, names),
-        stray_rows=label(_stray_rows(result.model), row_names),
-        thin=label(np.setdiff1d(selected, np.setdiff1d(varying, thin)), names),
-        **_with_theory(design, signs, kept, _certainty(design, result, selected, names)),
+        turns=turning,
+        bent=inputs.label(j for j in design.free.nonzero()[0] if ("bend", j) in result.model.added),
+        far_cells=_far_cells(inputs, np.r_[kept, selected], rows),
+        stray_rows=label(_stray_rows(result.model), rows),
+        thin=inputs.label(j for j in selected if _rows_carrying(inputs, j) < FEW_ROWS),
+        **found,
     )
+
+
+def _rows_carrying(inputs: Inputs, variable: int) -> int:
+    design = inputs.design
+    if variable in design.factors:
+        return round(design.n * (1 - design.mean[design.factors[variable]].max()))
+    x = dense(design.raw(np.array([variable])))
+    x = x if design.gaps is None else x[~design.gaps[:, variable]]
+    return carrying_rows(x)[0] if design.usable[variable] else 0
 
 
 def _selector_step(fit: Any, X: Any) -> tuple[Any, Any, Names]:
@@ -87,7 +106,7 @@ def _selector_step(fit: Any, X: Any) -> tuple[Any, Any, Names]:
             if place == 0:
                 return step, X, None
             before = fit[:place]
-            named = hasattr(X, "columns") and all(
+            named = column_names(X) is not None and all(
                 hasattr(each, "get_feature_names_out") for _, each in before.steps
             )
             return (
@@ -98,63 +117,75 @@ def _selector_step(fit: Any, X: Any) -> tuple[Any, Any, Names]:
     return fit, X, None
 
 
-def _signs(fit: Any, names: Names, p: int) -> Array:
+def _signs(fit: Any, names: Names, p: int) -> tuple[Array, Array]:
+    """Return the signs, and the support, which may hold variables that have none."""
     if not hasattr(fit, "fit"):
         check_column_order(getattr(fit, "index", None), names, "fit")
-        return np.sign(check_vector(fit, "fit", p, "column"))
+        signs = np.sign(check_vector(fit, "fit", p, "column"))
+        return signs, signs != 0
     check_is_fitted(fit)
     if names and list(getattr(fit, "feature_names_in_", names)) != names:
         raise ValueError("X does not have the columns, in order, that the fit was made on.")
-    return read_answer(fit, p)[0]
+    signs = read_answer(fit, p)[0]
+    return signs, fit.get_support() if isinstance(fit, SupportSelector) else signs != 0
 
 
-def _linear_p_value(search: Search, result: Fit, y: Array) -> float:
-    """Test y itself, on the best column and on the effects that its ranks showed."""
-    n, fixed = len(y), result.model.fixed
-    working = Working(np.zeros(n), np.ones(n), (y - y.mean()) / y.std(), n, fixed)
-    regression = Regression(search.design, search.free, working, fixed[:, :0])
+def _linear_p_value(inputs: Inputs, result: Fit) -> float:
+    """Test y itself, on the best variable and on the effects that its ranks showed."""
+    y, n, fixed = inputs.y, len(inputs.y), result.model.fixed
+    working = Working(np.zeros(n), np.ones(n), (y - y.mean()) / (y.std() or 1), n, fixed)
+    regression = Regression(inputs.design, working, fixed[:, :0])
     return signal_p_value(regression, leads(result.effects), any_spread=True)
 
 
-def _certainty(design: Design, result: Fit, selected: Array, names: Names) -> dict[str, Any]:
+def _certainty(inputs: Inputs, result: Fit, selected: Array) -> dict[str, Any]:
+    design = inputs.design
     inclusion = design.share(result.posterior.inclusion)
-    effects = [effect.with_copies(design.first).columns for effect in result.effects]
+    effects = [design.copies(effect.variables) for effect in result.effects]
     missed = [group[0] for group in effects if not np.isin(group, selected).any()]
     if not len(selected):
-        return {"missed": label(missed, names)}
-    support = independent(design, selected[result.regression.free[design.first[selected]]])
+        return {"missed": inputs.label(missed)}
+    support = selected[result.regression.free[design.first[selected]]]
+    support = np.r_[
+        independent(design, support[~design.wide[support]]), support[design.wide[support]]
+    ]
     squares = np.zeros(design.p)
     squares[support] = result.regression.t_squared(support)
     weakest = selected[np.lexsort((squares[selected], np.round(inclusion[selected], 2)))[0]]
     stand_ins = [j for group in effects if weakest in group for j in group if j != weakest]
     # Squared t statistics grow with n. To be clear of the noise, one has to pass the largest of
     # the others; to be clear of a stand-in, so does the part that the stand-in cannot imitate.
-    clear = np.sqrt(2 * np.log(max(design.p - len(selected), 2))) + ndtri(CREDIBLE)
+    clear = np.sqrt(2 * np.log(max(design.leading.sum() - len(selected), 2))) + ndtri(CREDIBLE)
     growth = clear**2 / max(squares[weakest], 1e-12)
     if stand_ins:
-        alike = np.abs(design.take(np.array(stand_ins)).T @ design.take(weakest[None])).max()
-        apart = max(squares[weakest] * (1 - (alike / design.n) ** 2), 1e-12)
+        own, rivals = design.columns(weakest[None]), design.columns(np.array(stand_ins))
+        part = design.take(own) @ (result.posterior.mean[own] + 1e-12)
+        alike = max(
+            np.sum((part @ orthonormal(design.take(rivals[design.variable[rivals] == j]))) ** 2)
+            for j in stand_ins
+        )
+        apart = max(squares[weakest] * (1 - alike / (part @ part)), 1e-12)
         growth = max(growth, (2 * ndtri(CREDIBLE)) ** 2 / apart)
     if not (sure := inclusion[weakest] >= CREDIBLE):
         growth = max(growth, 1.25)  # the rule is rough, and these rows did not settle it
     return {
         "enough": bool(sure and not missed),
-        "weakest": label([weakest], names)[0],
+        "weakest": inputs.label([weakest])[0],
         "weakest_inclusion": float(inclusion[weakest]),
-        "stand_ins": label(stand_ins, names),
-        "missed": label(missed, names),
+        "stand_ins": inputs.label(stand_ins),
+        "missed": inputs.label(missed),
         "rows_needed": float(design.n * growth),
     }
 
 
 def _far_cells(
-    design: Design, members: Array, row_names: Names, names: Names
+    inputs: Inputs, members: Array, rows: list[Hashable]
 ) -> list[tuple[Hashable, Hashable, float]]:
-    cells = []
+    design, cells = inputs.design, []
     for j in np.intersect1d(members, design.clipped):
-        values = dense(design.X[:, [j]])[:, 0]
+        values = dense(inputs.table.X[:, [j]])[:, 0]
         for i in np.flatnonzero((values < design.low[j]) | (values > design.high[j])):
-            cells.append((label([int(i)], row_names)[0], label([j], names)[0], float(values[i])))
+            cells.append((rows[i], inputs.label([j])[0], float(values[i])))
     return cells
 
 
@@ -169,7 +200,7 @@ def _with_theory(
     design: Design, signs: Array, kept: Array, found: dict[str, Any]
 ) -> dict[str, Any]:
     """Add what the paper's conditions say of a LASSO that leaves the kept columns unpenalised."""
-    members = np.r_[kept, np.setdiff1d(np.flatnonzero(signs), kept)]
+    members = np.r_[kept, np.setdiff1d(np.flatnonzero(signs), design.variable[kept])]
     members, d = independent(design, members), len(kept)
     if len(members) == d:
         return found
@@ -177,7 +208,10 @@ def _with_theory(
     Z = design.take(members)
     own = Z[:, d:] - Z[:, :d] @ np.linalg.lstsq(Z[:, :d], Z[:, d:])[0]
     correlations = design.scan(np.full(design.n, 1 / design.n), own)[0]
-    inside, cross = correlations[members[d:]], correlations[design.usable & (signs == 0)]
+    inside, cross = (
+        correlations[members[d:]],
+        correlations[design.usable & (signs[design.variable] == 0)],
+    )
     found["margin"] = theory.irrepresentable_margin(inside, cross, signs[members[d:]])
     found["kappa"] = theory.irrepresentable_margin(inside, cross)
     if len(cross) > 1:

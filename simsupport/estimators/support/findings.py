@@ -38,6 +38,8 @@ class Diagnostics:
     rows_needed : float
         A rough number of rows at which the weakest effect, if it is as large as it looks, would
         stand clear of the noise and of its stand-ins. Effects that were missed do not count.
+    turns : bool
+        Whether the link is U-shaped or an arch, so that no variable has a direction.
     bent : list
         The variables whose effect is not a straight line within the index.
     far_cells : list of (row, column, value)
@@ -68,6 +70,7 @@ class Diagnostics:
     stand_ins: list[Hashable] = field(default_factory=list)
     missed: list[Hashable] = field(default_factory=list)
     rows_needed: float = np.nan
+    turns: bool = False
     bent: list[Hashable] = field(default_factory=list)
     far_cells: list[tuple[Hashable, Hashable, float]] = field(default_factory=list)
     stray_rows: list[Hashable] = field(default_factory=list)
@@ -97,6 +100,8 @@ class Diagnostics:
         linear, ranks = p_text(self.linear_p_value), p_text(self.signal_p_value)
         if self.linear_p_value <= LEVEL:
             return f"y shows a linear signal ({linear})."
+        if self.signal_p_value <= LEVEL and self.turns:
+            return f"y shows no linear signal ({linear}), but a curved one ({ranks})."
         if self.signal_p_value <= LEVEL:
             return f"y shows no linear signal ({linear}), but a transform of it does ({ranks})."
         return f"None found, in y ({linear}) or in its ranks ({ranks})."
@@ -123,6 +128,8 @@ class Diagnostics:
         return " ".join(text)
 
     def _shape(self) -> str:
+        if self.turns:
+            return "y falls and rises along the index, so no variable has a direction."
         if not self.bent:
             return "No variable's effect is seen to bend." if self.s else ""
         return (

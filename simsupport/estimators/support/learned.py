@@ -9,6 +9,7 @@ from ...table import Array, check_number, check_xy
 from ..base import orientation
 from ..transforms import NormalScores, tie_groups
 from .design import Design
+from .likelihood import Ranks
 from .search import Search
 from .splines import smooth
 
@@ -52,7 +53,7 @@ class LearnedTransform:
         scores, group = NormalScores()(y), tie_groups(y)[0]
         if group.max() < 2:
             return scores
-        fit = Search(Design(X), y, np.empty(0, dtype=np.intp)).run(alpha)
+        fit = Search(Design(X), Ranks(y), np.empty(0, dtype=np.intp)).run(alpha)
         if not fit.effects or not fit.model.features.size:
             return scores
         curve = smooth(scores, fit.model.held_out(), _KNOTS)

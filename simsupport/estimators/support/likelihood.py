@@ -1,4 +1,4 @@
-"""What a row says about its index: a normal variable fell in the interval that its rank marks."""
+"""What a row says about its index, by the rank of its y or by its time at risk."""
 
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from ...table import Array
 
 HUBER = 3.0  # no row pulls harder than one this many standard deviations out; 0.04% of efficiency
 _ENDLESS = 1e6  # stands for infinity, which would turn products into NaN
+_WIDEST = 30.0  # a log hazard ratio beyond any that rows could show, and short of overflow
 
 
 class Rows(NamedTuple):
@@ -45,6 +46,44 @@ class Ranks:
         information = np.clip(score**2 - stretch, 1e-12, 1)
         loglik = np.log(mass) - HUBER * np.abs(beyond)
         return Rows(loglik, score, information, stretch + HUBER * np.abs(beyond), beyond)
+
+    def loss(self, mean: Array, sd: Array, rows: Rows, moved: Array) -> Array:
+        """Return the log-likelihood that each row would lose if it alone had another mean."""
+        return rows.loglik - self.given(moved, sd).loglik
+
+
+class Hazards:
+    """Censored times under Cox's model, in which the mean is the log hazard ratio.
+
+    Only the order of the times matters, and censoring may depend on any column. The baseline hazard
+    is Breslow's estimate, so the rows' terms add up to the partial likelihood.
+    """
+
+    levels = 2  # as with two classes, the noise has no scale of its own
+
+    def __init__(self, time: Array, event: Array) -> None:
+        self.event, self._group = event.astype(float), np.unique(time, return_inverse=True)[1]
+        self._events = np.bincount(self._group, self.event)
+        self.scores = self.given(np.zeros(len(time)), np.ones(len(time))).score
+
+    def given(self, mean: Array, sd: Array) -> Rows:
+        """Return the terms of the likelihood; a row's score is its events less those expected."""
+        risk = np.exp(np.maximum(mean - mean.max(), -_WIDEST))
+        at_risk = np.cumsum(np.bincount(self._group, risk)[::-1])[::-1]
+        expected = risk * np.cumsum(self._events / at_risk)[self._group]
+        loglik, none = self.event * np.log(risk / at_risk[self._group]), np.zeros(len(risk))
+        # Events and expected events estimate the same information. With the second alone, one early
+        # event would weigh nothing and yet prove a rare column.
+        information = np.maximum((self.event + expected) / 2, 1e-12)
+        return Rows(loglik, self.event - expected, information, none, none)
+
+    def loss(self, mean: Array, sd: Array, rows: Rows, moved: Array) -> Array:
+        """Return the log-likelihood that each row would lose if it alone had another mean."""
+        step = np.clip(moved - mean, -_WIDEST, _WIDEST)
+        return (self.event - rows.score) * np.expm1(step) - self.event * step
+
+
+Likelihood = Ranks | Hazards
 
 
 def _density(x: Array) -> Array:

@@ -3,11 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtr
 
 from ...table import Array
 from ..transforms import NormalScores
-from .splines import Spline, smooth
+from .likelihood import Hazards, Likelihood
+from .model import Model
+from .splines import Spline, fit_spline, smooth
 
+HAZARD = "log hazard ratio"
+_ANY = np.array([-1e3, 1e3])  # limits that hold no log hazard ratio back
 _KNOTS = (3, 4, 6, 9)  # from one bend to several; leave-one-out error chooses
 _LEVELS = 200  # at most this many quantiles of y are stored, and no more than one for three rows
 _BINS, _ROWS_PER_BIN = 20, 5  # in the picture of the training rows
@@ -18,44 +23,80 @@ class FittedLink:
     """A curve from the standardised index to y that stays within the range of y.
 
     ``kind`` is "mean" for a spline fitted to y, and "median" for a spline fitted to the normal
-    scores of y and mapped back through its quantiles.
+    scores of y and mapped back through its quantiles. For censored times it is "log hazard ratio".
     """
 
     kind: str
     spline: Spline
     levels: Array  # of the spline ...
     values: Array  # ... and the y that each stands for
+    probit: bool = False  # whether the spline goes through the normal distribution function first
 
     def __call__(self, index: Array) -> Array:
         """Return the predicted y at these values of the index."""
-        return np.interp(self.spline(np.asarray(index, dtype=float)), self.levels, self.values)
+        curve = self.spline(np.asarray(index, dtype=float))
+        return np.interp(ndtr(curve) if self.probit else curve, self.levels, self.values)
 
     def __repr__(self) -> str:
         return f"FittedLink(kind={self.kind!r}, knots={len(self.spline.knots)})"
 
 
-def fit_link(index: Array, y: Array) -> FittedLink:
-    """Fit the mean of y, or its median if wild values hide half of what the ranks reveal."""
+def fit_link(index: Array, y: Array, outcome: Likelihood) -> FittedLink:
+    """Fit the mean of y, or its median if wild values hide half of what the ranks reveal.
+
+    Two classes and censored times are fitted by their likelihood, so no chance is ever 0 or 1.
+    """
+    if isinstance(outcome, Hazards):
+        return FittedLink(HAZARD, _likeliest(index, outcome, None), _ANY, _ANY)
+    if outcome.levels == 2:
+        spline = _likeliest(index, outcome, outcome.high.min())
+        return FittedLink("mean", spline, np.array([0, 1]), np.array([y.min(), y.max()]), True)
     standard, scores = (y - y.mean()) / y.std(), NormalScores()(y)
     mean, median = (smooth(index, values, _KNOTS, even=True) for values in (standard, scores))
     values, first = np.unique(y, return_index=True)
     explained = 1 - median.error / scores.var()
-    if len(values) > 2 and explained > 0 and 1 - mean.error < explained / 2:
+    if explained > 0 and 1 - mean.error < explained / 2:
         levels = np.linspace(scores.min(), scores.max(), np.clip(len(y) // 3, 2, _LEVELS))
         return FittedLink("median", median.spline, levels, np.interp(levels, scores[first], values))
     return FittedLink("mean", mean.spline, standard[first[[0, -1]]], values[[0, -1]])
 
 
-def bin_rows(index: Array, y: Array, kind: str) -> Array:
+def _likeliest(index: Array, outcome: Likelihood, origin: float | None) -> Spline:
+    """Return the model's own link on an index, measured from ``origin`` or else from its mean."""
+    model = Model(outcome, *np.empty((2, len(index), 0)))
+    if index.any():
+        model.fit(index[:, None], {}, index)
+    knots = model.link.knots / (model.coef[0] if index.any() else 1)
+    return fit_spline(
+        index, model.mean - (model.mean.mean() if origin is None else origin), knots
+    ).spline
+
+
+def bin_rows(index: Array, y: Array, link: FittedLink, outcome: Likelihood) -> Array:
     """Summarise groups of rows with a similar index, so that a plot needs no single row.
 
-    Each group gives its mean index, the mean or median of y, and the quartiles of y.
+    Each group gives its mean index, the middle of y, and a range. That is the quartiles of y or,
+    for two classes and for times, a 95% interval for the middle.
     """
     count = np.clip(len(y) // _ROWS_PER_BIN, 1, _BINS)
-    middle = np.median if kind == "median" else np.mean
-    return np.array(
-        [
-            [index[rows].mean(), middle(y[rows]), *np.quantile(y[rows], [0.25, 0.75])]
-            for rows in np.array_split(np.argsort(index, kind="stable"), count)
-        ]
+    groups = np.array_split(np.argsort(index, kind="stable"), count)
+    places, sizes = (np.array([each(index[rows]) for rows in groups]) for each in (np.mean, len))
+    if isinstance(outcome, Hazards):
+        fitted = link(index)
+        excess = outcome.given(fitted, np.ones(len(y))).score
+        events, beyond = (
+            np.array([v[rows].sum() for rows in groups]) for v in (outcome.event, excess)
+        )
+        middle = np.array([fitted[rows].mean() for rows in groups])
+        middle += np.log((events + 0.5) / (events - beyond + 0.5))
+        error = 1.96 / np.sqrt(events + 0.5)
+        return np.c_[places, middle, middle - error, middle + error]
+    middle = np.array(
+        [(np.median if link.kind == "median" else np.mean)(y[rows]) for rows in groups]
     )
+    if link.probit:  # Wilson's interval
+        share, prior = (middle - y.min()) / np.ptp(y), 1.96**2 / sizes
+        error = np.sqrt(prior * (share * (1 - share) + prior / 4))
+        ends = (share + prior / 2 + np.array([-error, error])) / (1 + prior)
+        return np.c_[places, middle, y.min() + np.ptp(y) * ends.T]
+    return np.c_[places, middle, [np.quantile(y[rows], [0.25, 0.75]) for rows in groups]]

@@ -2,8 +2,8 @@
 
 A latent normal variable has mean h(index) and standard deviation σ, and y tells its rank. The
 model starts with h a line and σ constant, and gains a part only where a score test shows that it
-lacks one: a curve in h, a σ that moves with the index or the kept columns, or a bend in the
-effect of one variable.
+lacks one: a curve in h, a σ that moves with the index or the kept columns, or further terms of one
+variable, such as a bend. For censored times h(index) is the log hazard ratio, and there is no σ.
 """
 
 from collections.abc import Hashable
@@ -13,11 +13,11 @@ import numpy as np
 from scipy.special import chdtrc
 
 from ...table import Array
-from .likelihood import Ranks
+from .likelihood import Likelihood, Ranks
 from .splines import Spline, bends, natural_basis, new_directions, spread_knots
 
 LACK_OF_FIT = 1e-3  # a needless part costs little, but a fit makes one test for each variable
-_LINK_KNOTS, _SPREAD_KNOTS, _BEND_KNOTS = 7, 5, 5  # for a link with two turns; the others, one
+_LINK_KNOTS, _SPREAD_KNOTS = 7, 5  # for a link with two turns, and a σ with one
 _SLACK_KNOTS = 4  # a bend in each tail; every knot costs a degree of freedom in each fit
 _QUIETEST = 0.3  # of the typical σ; any lower, and a handful of rows would decide the support
 _SETTLED = 0.1  # in log-likelihood, far below any difference that moves a probability
@@ -41,43 +41,45 @@ class Model:
 
     Parameters
     ----------
-    ranks : Ranks
+    outcome : Ranks or Hazards
     fixed : ndarray of shape (n, d)
         Centred terms that are in every support: the kept columns and functions of them.
     kept : ndarray
         The kept columns alone, on which σ may depend.
     """
 
-    def __init__(self, ranks: Ranks, fixed: Array, kept: Array) -> None:
-        self.ranks, self.fixed, self.kept = ranks, fixed, kept
+    def __init__(self, outcome: Likelihood, fixed: Array, kept: Array) -> None:
+        self.outcome, self.fixed, self.kept = outcome, fixed, kept
         self.n = len(fixed)
-        self.parts: set[Hashable] = set()  # "link", "spread", "kept", and columns that bend
-        self.features, self._bends = fixed[:, :0], dict[int, Array]()
+        self.parts: set[Hashable] = set()  # "link", "spread", "kept", and keys of further terms
+        self.features, self._further = fixed[:, :0], dict[Hashable, Array]()
         self.mean, self.sd = np.zeros(self.n), np.ones(self.n)
         self.index = self.mean
-        self.rows = ranks.given(self.mean, self.sd)
+        self.rows = outcome.given(self.mean, self.sd)
         self.slope, self.coef = np.ones(self.n), np.zeros(0)
         self.link, self.terms, self._df = Spline(np.zeros(2), np.array([0.0, 1])), fixed, self.n - 1
 
-    def fit(self, features: Array, columns: dict[int, Array], index: Array) -> None:
+    def fit(self, features: Array, further: dict[Hashable, Array], index: Array) -> None:
         """Fit the coefficients of ``features`` from a first index, and add the parts it lacks.
 
-        ``columns`` holds, by position, the standardised variables whose effects may bend.
+        ``further`` holds groups of terms that may join the index.
         """
-        self.features, self.index = features, index
-        self._bends = {
-            j: self._bends[j] if j in self._bends else bends(x, spread_knots(x, _BEND_KNOTS))
-            for j, x in columns.items()
-        }
+        self.features, self._further, self.index = features, further, index
         self._maximise()
         while lacking := self._lacking():
             self.parts |= lacking
             self._maximise()
 
     @property
-    def bent(self) -> list[int]:
-        """The variables whose effects bend."""
-        return [j for j in self._bends if j in self.parts]
+    def added(self) -> list[Hashable]:
+        """The keys of the further terms that have joined the index."""
+        return [key for key in self._further if key in self.parts]
+
+    def part(self, key: Hashable) -> Array:
+        """Return what some further terms that have joined add to the index."""
+        later = self.added[self.added.index(key) :]
+        start = len(self.coef) - sum(self._further[each].shape[1] for each in later)
+        return self._further[key] @ self.coef[start : start + self._further[key].shape[1]]
 
     @property
     def separated(self) -> bool:
@@ -116,7 +118,7 @@ class Model:
     def _secant(self, score: Array) -> Array:
         effects = self.features * self.coef[: self.features.shape[1]]
         step = np.take_along_axis(effects, np.abs(effects).argmax(axis=1)[:, None], 1)[:, 0]
-        lost = self.rows.loglik - self.ranks.given(self.link(self.index - step), self.sd).loglik
+        lost = self.outcome.loss(self.mean, self.sd, self.rows, self.link(self.index - step))
         return 2 * (lost - step * score) / (step**2 + 1e-6)
 
     def held_out(self) -> Array:
@@ -130,8 +132,10 @@ class Model:
 
     def _maximise(self) -> None:
         """Take Gauss-Newton steps in the coefficients, h and log σ together."""
-        n, ranks = self.n, self.ranks
-        terms = np.column_stack([self.features, self.fixed, *(self._bends[j] for j in self.bent)])
+        n = self.n
+        terms = np.column_stack(
+            [self.features, self.fixed, *(self._further[key] for key in self.added)]
+        )
         gram = terms.T @ terms / n
         coef = np.linalg.solve(gram + 1e-9 * np.eye(len(gram)), terms.T @ self.index / n)
         coef /= np.sqrt(coef @ gram @ coef) or 1.0
@@ -164,12 +168,11 @@ class Model:
             basis = natural_basis(self.index, knots)
             self.mean = basis @ self.link.coef
             self.sd = np.sqrt(np.exp(2 * np.clip(spread @ values[e:], -20, 5)) + floor)
-            self.rows = ranks.given(self.mean, self.sd)
+            self.rows = self.outcome.given(self.mean, self.sd)
             return basis
 
-        def objective(values: Array, leverage: Array) -> float:
-            restricted = leverage @ np.log(self.sd)
-            return self.rows.loglik.sum() + restricted - values @ prior @ values / 2
+        def objective(values: Array) -> float:
+            return self.rows.loglik.sum() - values @ prior @ values / 2
 
         basis = move(values)
         for count in range(_MAX_STEPS):
@@ -181,29 +184,25 @@ class Model:
             self._moving = root * moving
             hessian = self._jacobian.T @ self._jacobian + prior + damping
             hessian[e:, e:] += self._moving.T @ self._moving
-            # Leverage is given back to σ, or the rows that carry the fit would shrink it.
-            leverage = _leverage(self._jacobian[:, :e], hessian[:e, :e])
-            gradient = (
-                np.r_[rows.score @ along, (rows.stretch + leverage) @ moving] - prior @ values
-            )
+            gradient = np.r_[rows.score @ along, rows.stretch @ moving] - prior @ values
             self._inverse = np.linalg.inv(hessian)
             step = self._inverse @ gradient
             if gradient @ step < 2 * _SETTLED or count == _MAX_STEPS - 1:
                 break
-            before = objective(values, leverage)
+            before = objective(values)
             for length in (1, 0.3, 0.1, 0.01):
                 basis = move(values + length * step)
-                if objective(values + length * step, leverage) > before:
+                if objective(values + length * step) > before:
                     values = values + length * step
                     break
             else:
                 move(values)
                 break
-        self.terms, self._leverage, self._df = terms, leverage, n - 1 - d
+        self.terms, self._df = terms, n - 1 - d
 
     def _spread_terms(self, index: Array, parts: set[Hashable]) -> Array:
         """Return uncorrelated terms for log σ; two classes say nothing of σ."""
-        if self.ranks.levels == 2:
+        if self.outcome.levels == 2:
             return np.empty((self.n, 0))
         terms = [np.empty((self.n, 0))]
         if "spread" in parts:
@@ -215,7 +214,7 @@ class Model:
         return np.c_[np.ones(self.n), new_directions(np.column_stack(terms), terms[0])]
 
     def _lacking(self) -> set[Hashable]:
-        """Return the part whose score test fails worst; if that is a bend, all bends that fail."""
+        """Return the part whose score test fails worst; of further terms, all that fail."""
         rows, root = self.rows, np.sqrt(self.rows.information)
         room = self.n // 5 - len(self._inverse)  # five rows for each parameter
         tests: dict[Hashable, float] = {}
@@ -235,21 +234,17 @@ class Model:
         for_mean: dict[Hashable, Array] = {}
         if "link" not in self.parts and self.index.any():
             for_mean["link"] = bends(self.index, spread_knots(self.index, _LINK_KNOTS))
-        for j in self._bends.keys() - self.parts:
-            for_mean[j] = self.slope[:, None] * self._bends[j]
+        for key in self._further.keys() - self.parts:
+            for_mean[key] = self.slope[:, None] * self._further[key]
         for part, terms in for_mean.items():
             test(part, terms * (root / self.sd)[:, None], (rows.score / self.sd) @ terms, None)
         for part in {"spread", "kept"} - self.parts:
             terms = self._spread_terms(self.index, {part})[:, 1:]
-            gradient = (rows.stretch + self._leverage) @ terms
+            gradient = rows.stretch @ terms
             test(part, terms * (root * rows.score)[:, None], gradient, terms * root[:, None])
         if not tests:
             return set()
         if "link" in tests:
             return {"link"} | tests.keys() & {"spread"}
         worst = max(tests, key=tests.__getitem__)
-        return {worst} if isinstance(worst, str) else tests.keys() & self._bends.keys()
-
-
-def _leverage(jacobian: Array, hessian: Array) -> Array:
-    return np.einsum("ij,ij->i", jacobian @ np.linalg.inv(hessian), jacobian)
+        return {worst} if isinstance(worst, str) else tests.keys() & self._further.keys()

@@ -9,7 +9,7 @@ from scipy.special import expit
 from ...table import Array
 from .design import Design
 from .model import Working
-from .sampler import sample
+from .sampler import Prior, Start, sample
 
 MAX_SIZE = 500  # a sweep costs the cube of the size
 COLLINEAR = 1e-9  # a share of variance that rounding could leave
@@ -17,6 +17,7 @@ POOL = 250  # columns sampled, beyond four for each effect; the rest hold too li
 FEW_ROWS = 5000**2  # over n², more columns: few rows leave thousands of them in the running
 _IN_THE_RUNNING = -5.0  # log odds; all such columns join the pool, as in a long stretch of spectrum
 _MAX_POOL = 3000  # ... up to a Gram matrix of 70 MB
+_MAX_LEVELS = 1500  # of factors, in the pool but not yet found; a sweep costs their sum of cubes
 RARITY = 0.4  # the prior of a size over the one before; chosen to balance false and missed
 SMALLEST = 3.0  # standard errors: a typical effect is one that the rows could show
 TIGHTEST = 0.1  # the least spread of effects about their size: within error of being equal
@@ -24,13 +25,13 @@ MINOR = 0.1  # the share of small effects; enough that large ones cannot hide on
 
 
 class Posterior(NamedTuple):
-    """Draws of the support among a pool of columns, and what they say of every column."""
+    """Draws of the support among a pool of variables, and what they say of every variable."""
 
     pool: Array
-    draws: Array  # (sweeps, pool), true where a column is in the support
+    draws: Array  # (sweeps, pool), true where a variable is in the support
     correlation: Callable[[int], Array]  # in size, between one of the pool and all of it
     inclusion: Array  # (p,)
-    mean: Array  # (p,): the posterior mean of each standardised coefficient
+    mean: Array  # (p,): the posterior mean of each column's standardised coefficient
 
 
 class Regression:
@@ -39,12 +40,13 @@ class Regression:
     ``features`` are the effects found so far. They only guide the choice of the pool.
     """
 
-    def __init__(self, design: Design, free: Array, working: Working, features: Array) -> None:
+    def __init__(self, design: Design, working: Working, features: Array) -> None:
         self.design, self.working = design, working
         weights, self.root = working.weights, np.sqrt(working.weights)[:, None]
         known = np.column_stack([np.ones(design.n), working.nuisance])
         self.basis = orthonormal(self.root * known)
         self.df = design.n - self.basis.shape[1]
+        self.noise = working.squares / max(self.df, 1)
         score = working.score / self.root[:, 0]
         self.response = self.residual(self.root[:, 0] * working.pivot + score)
         self.total = working.squares - score @ score + self.response @ self.response
@@ -54,111 +56,168 @@ class Regression:
         self.cross, self._known, self._shared = np.split(products, [1, 1 + len(self.basis.T)], 1)
         self.cross = self.cross[:, 0]
         self.squares = squares - np.einsum("ij,ij->i", self._known, self._known)
-        self.free = free & (self.squares > COLLINEAR * squares)
+        self.free = design.free & (design.total(self.squares) > COLLINEAR * design.total(squares))
+        self._varies = self.squares > COLLINEAR * squares
         self.n_free = int(self.free.sum())
         self.max_size = max(min(self.n_free, self.df // 2, MAX_SIZE), 0)
+
+    @property
+    def smallest(self) -> float:
+        """The least typical size of a standardised effect."""
+        return SMALLEST * np.sqrt(self.noise / self.working.weights.sum())
 
     def residual(self, values: Array) -> Array:
         """Return what the nuisance terms leave of values that are already weighted."""
         return values - self.basis @ (self.basis.T @ values)
 
+    def terms(self, columns: Array) -> Array:
+        """Return some columns, weighted and with the nuisance terms projected out."""
+        return self.residual(self.root * self.design.take(columns))
+
+    def best(self) -> Array:
+        """Return the variable that does most alone."""
+        gains = self._evidence(self.cross**2 / np.where(self._varies, self.squares, np.inf))
+        return np.argmax(np.where(self.free, gains, -1), keepdims=True)
+
     def t_squared(self, support: Array) -> Array:
-        """Return the squared t statistics of some independent columns, fitted together."""
-        terms = self.residual(self.root * self.design.take(support))
-        inverse = np.linalg.pinv(terms.T @ terms, hermitian=True)
-        coef = inverse @ (self.response @ terms)
-        noise = max(self.total - self.response @ terms @ coef, 1) / max(self.df - len(support), 1)
-        return coef**2 / (noise * np.diag(inverse))
+        """Return the squared t statistics of some variables, fitted together.
+
+        For a factor it is the gain in its chi-squared statistic over that of a useless one.
+        """
+        columns = self.design.columns(support)
+        terms, owner = self.terms(columns), self.design.variable[columns]
+
+        def fitted(kept: Array) -> tuple[float, int]:
+            basis = orthonormal(terms[:, kept])
+            return float(np.sum((self.response @ basis) ** 2)), basis.shape[1]
+
+        gain, rank = fitted(owner >= 0)
+        noise = max(self.total - gain, 1) / max(self.df - rank, 1)
+        without = np.reshape([fitted(owner != j) for j in support], (-1, 2))
+        return np.maximum(
+            (gain - without[:, 0]) / noise - np.maximum(rank - without[:, 1] - 1, 0), 0
+        )
 
     def posterior(self, start: Array, sweeps: int) -> Posterior:
-        """Sample supports, beginning at ``start``; a fifth as many sweeps again are thrown away."""
-        inclusion, mean = np.zeros((2, self.design.p))
+        """Sample supports, beginning at the variables ``start``."""
+        design, (inclusion, mean) = self.design, np.zeros((2, self.design.p))
         if self.max_size == 0:
             return Posterior(start[:0], np.zeros((1, 0), bool), np.ones, inclusion, mean)
         start = start[self.free[start]][: self.max_size]
         log_odds = self._one_step()
         pool = self._pool(log_odds, start)
-        signs = np.where(self.cross[pool] < 0, -1.0, 1.0)
-        if self.design.n < len(pool):
-            source = np.ascontiguousarray(self.residual(self.root * self.design.take(pool)) * signs)
+        rank = np.argsort(design.wide[pool], kind="stable")  # the sampler wants factors last
+        pool = pool[rank]
+        columns = design.columns(pool)
+        starts = np.flatnonzero(np.diff(design.variable[columns], prepend=-1, append=-1))
+        signs = np.where(
+            (self.cross[columns] < 0) & ~design.wide[design.variable[columns]], -1.0, 1
+        )
+        if design.n < len(columns):
+            source = np.ascontiguousarray(self.terms(columns) * signs)
         else:
-            source = self.design.gram(pool, self.working.weights)
-            source -= self._known[pool] @ self._known[pool].T
+            source = design.gram(columns, self.working.weights)
+            source -= self._known[columns] @ self._known[columns].T
             source *= np.outer(signs, signs)
-        squares, cross = self.squares[pool], signs * self.cross[pool]
+        cross = signs * self.cross[columns]
 
         # Spare slots cost little, and there must be enough that the draws never fill them all.
-        slots = len(start) + 8
+        slots, held = len(start) + 8, np.flatnonzero(rank < len(start))
         while True:
             slots = min(slots + max(slots // 2, 12), self.max_size, len(pool))
-            draws, chances, effects = self._run(source, squares, cross, start, slots, sweeps)
+            begin = self._start(source, cross, self.squares[columns], starts, held, slots)
+            draws, chances, effects = sample(
+                source, cross, self.total, self.df, starts, self._prior(slots), begin, sweeps
+            )
             if draws.sum(axis=1).max() < slots or slots == min(self.max_size, len(pool)):
                 break
-        # A column outside the pool is no likelier than the last tenth of those in it.
-        inclusion = np.minimum(expit(log_odds), chances[len(pool) * 9 // 10 :].mean())
-        inclusion[pool], mean[pool] = np.minimum(chances, 1), signs * effects
-
-        def correlation(j: int) -> Array:
-            products = source[j] if len(source) == len(pool) else source[:, j] @ source
-            return np.abs(products) / np.sqrt(squares[j] * squares)
-
-        return Posterior(pool, draws, correlation, inclusion, mean)
+        # A variable outside the pool is no likelier than the last tenth of those in it.
+        inclusion = np.minimum(expit(log_odds), chances[rank >= len(pool) * 9 // 10].mean())
+        inclusion[pool], mean[columns] = np.minimum(chances, 1), signs * effects
+        # A factor is compared with others by its fitted effect, or if it has none by its slopes.
+        shape = np.where(design.wide[design.variable[columns]], effects + 1e-12 * cross, 1)
+        return Posterior(pool, draws, _correlation(source, shape, starts), inclusion, mean)
 
     def _pool(self, log_odds: Array, start: Array) -> Array:
-        """Return the columns to sample: those of ``start``, then the likeliest of the others."""
+        """Return the variables to sample: those of ``start``, then the likeliest of the others."""
         count = POOL + 4 * len(start) + FEW_ROWS // self.design.n**2
         if len(start):
             count = max(count, min(np.count_nonzero(log_odds > _IN_THE_RUNNING), _MAX_POOL))
         priority = np.round(log_odds, 5)
         priority[start] = np.inf
         # The data set the order, so the draws do not depend on how X is laid out.
-        strength = np.abs(self.cross) / np.sqrt(self.total * self.working.weights.sum())
-        return np.lexsort((-np.round(strength, 9), -priority))[: min(count, self.n_free)]
+        strength = self.design.total(self.cross**2) / (self.total * self.working.weights.sum())
+        pool = np.lexsort((-np.round(np.sqrt(strength), 9), -priority))[: min(count, self.n_free)]
+        levels = np.cumsum(self.design.total(np.ones(self.design.p))[pool[len(start) :]] - 1)
+        return pool[: len(start) + np.count_nonzero(levels <= _MAX_LEVELS)]
 
-    def _run(
-        self, source: Array, squares: Array, cross: Array, start: Array, slots: int, sweeps: int
-    ) -> tuple[Array, Array, Array]:
-        rng, burn, k = np.random.default_rng(0), max(sweeps // 5, 10), len(start)
-        held = np.where(np.arange(slots) < k, np.arange(slots), -1)
-        noise = self.working.squares / self.df
-        smallest = SMALLEST * np.sqrt(noise / self.working.weights.sum())
-        size, kind = np.max(cross / (squares + 1e-3 * squares.max())) / 2, np.zeros(slots, np.int64)
+    def _prior(self, slots: int) -> Prior:
+        whole = np.sqrt(self.total / self.working.weights.sum())
+        scales = np.geomspace(2 * self.smallest, max(whole, 2 * self.smallest), 3)
+        return Prior(self._odds(np.arange(slots)), self.smallest, TIGHTEST, MINOR, scales)
+
+    def _start(
+        self, source: Array, cross: Array, squares: Array, starts: Array, held: Array, slots: int
+    ) -> Start:
+        singles = np.count_nonzero(np.diff(starts) == 1)
+        chosen, kind = np.full(slots, -1), np.full(slots, 2)
+        chosen[: len(held)], k = held, np.count_nonzero(held < singles)
+        size = np.max((cross / (squares + 1e-3 * squares.max()))[:singles], initial=0) / 2
         if k:
             # Effects that cancel, as in a spectrum, are far larger than any column's own slope. A
             # prior of that slope's size would shrink them away in the first sweep.
-            gram = source[:k, :k] if len(source) == len(cross) else source[:, :k].T @ source[:, :k]
-            coef = np.linalg.lstsq(gram, cross[:k], rcond=COLLINEAR)[0]
+            own = np.concatenate([np.arange(starts[v], starts[v + 1]) for v in held])
+            square = len(source) == len(cross)
+            gram = source[np.ix_(own, own)] if square else source[:, own].T @ source[:, own]
+            coef = np.linalg.lstsq(gram, cross[own], rcond=COLLINEAR)[0][:k]
             size, kind[:k] = np.sqrt(np.mean(coef**2)), np.where(coef > 0, 1, 2)
-        draws = np.zeros((sweeps, len(cross)), bool)
-        chances, effects = np.zeros((2, len(cross)))
-        odds, chi_squares = self._odds(np.arange(slots)), rng.chisquare(self.df, burn + sweeps)
-        sample(
-            source, squares, cross, self.total, odds, held, kind, smallest, TIGHTEST, MINOR,
-            max(size, smallest), noise, chi_squares, rng, draws, chances, effects,
-        )  # fmt: skip
-        return draws, chances / sweeps, effects / sweeps
+        return Start(chosen, kind, max(size, self.smallest), self.noise)
+
+    def _evidence(self, gains: Array) -> Array:
+        """Turn gains by column into rough chi-squares on one degree of freedom, by variable."""
+        total = self.design.total(gains / self.noise)
+        if not self.design.wide.any():
+            return total
+        spare = np.maximum(self.design.total(self._varies) - 1, 0)
+        return np.maximum(np.sqrt(np.maximum(total, 0)) - np.sqrt(spare), 0) ** 2
 
     def _odds(self, k: Array) -> Array:
-        """Return the prior odds of adding a given column to k others."""
+        """Return the prior odds of adding a given variable to k others."""
         return RARITY * (k + 1) / np.maximum(self.n_free - k, 1)
 
     def _one_step(self) -> Array:
-        """Return each column's rough log odds of joining the features, or of replacing one."""
+        """Return each variable's rough log odds of joining the features, or of replacing one."""
         features, k = self._features, self._features.shape[1]
         inverse = np.linalg.pinv(features.T @ features, rcond=1e-12, hermitian=True)
         coef, slopes = inverse @ (features.T @ self.response), self._shared @ inverse
         left = np.maximum(self.squares - np.einsum("ij,ij->i", slopes, self._shared), 0)
         left += COLLINEAR * np.abs(self.squares) + 1e-300
-        pull, noise = self.cross - self._shared @ coef, self.working.squares / self.df
-        log_odds = pull**2 / left / (2 * noise) + np.log(self._odds(np.array(k)) / (2 * SMALLEST))
+        pull = np.where(self._varies, self.cross - self._shared @ coef, 0)
+        log_odds = self._evidence(pull**2 / left) / 2
+        log_odds += np.log(self._odds(np.array(k)) / (2 * SMALLEST))
         for slope, effect, variance in zip(slopes.T, coef, np.diag(inverse) + 1e-300, strict=True):
             gain = (pull + slope * effect / variance) ** 2 / (left + slope**2 / variance)
-            log_odds = np.maximum(log_odds, (gain - effect**2 / variance) / (2 * noise))
+            lost = effect**2 / variance / self.noise
+            log_odds = np.maximum(log_odds, (self._evidence(gain * self._varies) - lost) / 2)
         return np.where(self.free, log_odds, -np.inf)
+
+
+def _correlation(source: Array, shape: Array, starts: Array) -> Callable[[int], Array]:
+    """Return a function for the correlations of one variable, as ``shape`` combines its columns."""
+    if len(starts) <= len(shape):
+        square, source = len(source) == len(shape), np.add.reduceat(source * shape, starts[:-1], 1)
+        if square:
+            source = np.add.reduceat(source * shape[:, None], starts[:-1])
+        elif len(source) == len(starts) - 1:  # it would pass for X'X
+            source = source.T @ source
+    square = len(source) == len(starts) - 1
+    squares = np.diag(source) if square else np.einsum("ij,ij->j", source, source)
+    norms = np.sqrt(np.abs(squares)) + 1e-150
+    return lambda j: np.abs(source[j] if square else source[:, j] @ source) / (norms[j] * norms)
 
 
 def orthonormal(terms: Array) -> Array:
     """Return an orthonormal basis of the span of some columns."""
     values, vectors = np.linalg.eigh(terms.T @ terms)
-    new = values > 1e-12 * values[-1]
+    new = values > 1e-12 * values.max(initial=0)
     return terms @ (vectors[:, new] / np.sqrt(values[new]))

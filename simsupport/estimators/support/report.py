@@ -1,56 +1,23 @@
-"""A fitted selector in a reader's terms: effects in the units of y, as text and as HTML."""
+"""A fitted selector in words: its table, the notes under it, and the labels of its charts."""
 
 import html
 import textwrap
-from collections.abc import Callable, Hashable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Hashable, Sequence
 
 import numpy as np
+import pandas as pd
 
+from ...plotting.style import literal
 from ...table import Array
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
+from ...table.factors import MISSING
 
 RUNNERS_UP = _NAMED = 3  # the names that a line has room for
-_KEY = "Effect: the average change in the predicted y when the variable rises by “per”."
-
-
-class Sizes(NamedTuple):
-    """For each variable, a step, what it does to y, the rows behind that, and its deviation."""
-
-    per: Array
-    effect: Array
-    rows: Array
-    sd: Array
-
-
-def effect_sizes(X: Array, weights: Array, index: Array, link: Callable[[Array], Array]) -> Sizes:
-    """Return the mean change in the link for a step in each column of X.
-
-    A column with two values steps from one to the other. Any other steps, around each row's own
-    value, by the largest of 1, 2 or 5 times a power of ten that is within its standard deviation.
-    """
-    sd, per, effect = X.std(axis=0), np.zeros(len(weights)), np.zeros(len(weights))
-    for j, (x, weight) in enumerate(zip(X.T, weights, strict=True)):
-        if np.all((x == x.min()) | (x == x.max())):
-            per[j], start = np.ptp(x), x.min() - x
-        else:
-            steps = np.array([1, 2, 5, 10]) * 10 ** np.floor(np.log10(sd[j]) - 1e-9)
-            per[j] = max(steps[steps <= sd[j]][-1], float(np.all(x == np.round(x))))
-            start = -per[j] / 2
-        effect[j] = np.mean(link(index + weight * (start + per[j])) - link(index + weight * start))
-    return Sizes(per, effect, carrying_rows(X), sd)
-
-
-def carrying_rows(X: Array) -> Array:
-    """Return how many rows carry each column's variation about its median.
-
-    With distances d from the median this is (Σd)² / Σd²: the size of an indicator's smaller class,
-    two thirds of the rows for a normal column, and few if a few cells dwarf the rest.
-    """
-    distance = np.abs(X - np.median(X, axis=0))
-    return np.rint(distance.sum(axis=0) ** 2 / (distance**2).sum(axis=0)).astype(int)
+LEVELS_SHOWN = 7  # lines for one factor, in print
+_ALIASES = "or else (probability of any)"
+COLUMNS = [
+    "inclusion", "sign", "effect", "per", "rows", "missing", "levels", "level_rows", "aliases",
+    "with_aliases", "kept", "direction", "standardised",
+]  # fmt: skip
 
 
 def headline(found: int, p: int, n: int, p_value: float) -> str:
@@ -66,25 +33,76 @@ def runners_up(labels: Sequence[Hashable], inclusion: Array) -> str:
     return f"Next likeliest: {', '.join(named)}." if named else "No other column reaches 0.05."
 
 
-def readable(summary: "DataFrame") -> "DataFrame":
-    """Return the leading columns of a summary as text."""
-    shown = summary[[]].assign(
-        probability=[
-            "kept" if row.kept else chance_text(row.inclusion) for row in summary.itertuples()
-        ],
-        effect=[f"{_figures(effect, '+')}" for effect in summary.effect],
-        per=[_figures(step) for step in summary.per],
-        rows=[f"{rows:,}" for rows in summary.rows],
-    )
-    if any(map(len, summary.aliases)):
-        shown["or else (probability of any)"] = [
-            f"{listed(row.aliases)} ({chance_text(row.with_aliases)})" if row.aliases else ""
-            for row in summary.itertuples()
+def key(summary: pd.DataFrame, predicted: str, hazards: bool) -> list[str]:
+    """Say what the effects in a table mean."""
+    what = "Hazard ratio: the factor on the hazard of the event" if hazards else ""
+    what = what or f"Effect: the average change in the {predicted}"
+    cases = {
+        "when the variable rises by “per”": summary.per.notna().any(),
+        "at one level, against the average row": summary.per.isna().any(),
+    }
+    lines = [f"{what} {', or '.join(case for case in cases if cases[case])}."] * (len(summary) > 0)
+    if summary.effect.isna().any():
+        lines.append("“Both ways”: the effect is U-shaped, or an arch, so it has no direction.")
+    return lines
+
+
+def gaps(missing: Array, dropped: int) -> list[str]:
+    """Count the gaps in X and the rows without y."""
+    counts = []
+    if missing.any():
+        cells, columns = (
+            _counted(missing.sum(), "gap"),
+            _counted(np.count_nonzero(missing), "column"),
+        )
+        counts.append(f"{cells} in {columns}, predicted from the rest of each row")
+    if dropped:
+        counts.append(f"{_counted(dropped, 'row')} without y, left out")
+    return [f"Missing: {'; '.join(counts)}."] if counts else []
+
+
+def readable(summary: pd.DataFrame, hazards: bool, most: int | None = None) -> pd.DataFrame:
+    """Return the leading columns of a summary as text, with up to ``most`` lines of levels each."""
+    effect = "hazard ratio" if hazards else "effect"
+
+    decimals = _decimals(effect_bars(summary)[1])
+
+    def size(value: float) -> str:
+        if np.isnan(value):
+            return "both ways"
+        if hazards:
+            return f"{np.exp(value):.2f}" if abs(value) < 3 else _figures(np.exp(value))
+        return f"{value:+,.{max(decimals, 0)}f}" if abs(decimals) < 7 else f"{value:+.3g}"
+
+    lines = []
+    for name, row in zip(summary.index, summary.itertuples(), strict=True):
+        line = {
+            "variable": str(name),
+            "probability": "kept" if row.kept else chance_text(row.inclusion),
+        }
+        if row.missing:
+            line["missing"] = f"{row.missing:,}"
+        if row.aliases:
+            line[_ALIASES] = f"{listed(row.aliases)} ({chance_text(row.with_aliases)})"
+        if not row.levels:
+            per = "" if np.isnan(row.per + row.effect) else _figures(row.per)
+            lines.append(line | {effect: size(row.effect), "per": per, "rows": f"{row.rows:,}"})
+            continue
+        levels = [
+            {"level": _level(level), effect: size(value), "rows": f"{row.level_rows[level]:,}"}
+            for level, value in row.levels.items()
         ]
-    return shown.rename_axis(None).rename(index=str)
+        if most and len(levels) > most:
+            ends = most // 2
+            levels[ends:-ends] = [{"level": f"… {len(levels) - 2 * ends} more"}]
+        lines += [line | levels[0], *levels[1:]]
+    order = ["variable", "level", "probability", effect, "per", "rows", "missing", _ALIASES]
+    optional = {"level", "missing", _ALIASES}.difference(*lines)
+    columns = [column for column in order if column not in optional]
+    return pd.DataFrame(lines, columns=columns, dtype=object).fillna("").set_index("variable")
 
 
-def chart_labels(summary: "DataFrame") -> list[str]:
+def chart_labels(summary: pd.DataFrame) -> list[str]:
     """Label each variable with its aliases and the rows that carry it."""
     return [
         f"{name}{_others(row.aliases)} ({'kept, ' * row.kept}{row.rows:,} rows)"
@@ -92,17 +110,35 @@ def chart_labels(summary: "DataFrame") -> list[str]:
     ]
 
 
-def as_text(headline: str, table: "DataFrame", note: str) -> str:
+def effect_bars(summary: pd.DataFrame) -> tuple[list[str], Array]:
+    """Return a label and an effect for each step and each level."""
+    bars: list[tuple[str, float]] = []
+    for name, row in zip(summary.index, summary.itertuples(), strict=True):
+        for level, effect in row.levels.items():
+            bars.append((f"{name}: {_level(level)} ({row.level_rows[level]:,} rows)", effect))
+        if not row.levels:
+            step = "" if np.isnan(row.per) else f" +{_figures(row.per)}"
+            bars.append((f"{name}{' (both ways)' if np.isnan(row.effect) else step}", row.effect))
+    return [label for label, _ in bars], np.array([effect for _, effect in bars])
+
+
+def axis_label(text: str) -> str:
+    """Give a text a capital, unless it is a symbol, and keep it from being read as mathematics."""
+    return literal(text if text == "y" else text[0].upper() + text[1:])
+
+
+def as_text(headline: str, table: pd.DataFrame, notes: list[str]) -> str:
     """Lay out a report for a terminal."""
-    body = [table.to_string(), _KEY] if len(table) else []
-    lines = "\n".join([textwrap.fill(headline, 88), *body, textwrap.fill(note, 88)]).split("\n")
-    return "\n".join(map(str.rstrip, lines))
+    body = [table.rename_axis(None).to_string()] if len(table) else []
+    above, *below = (textwrap.fill(text, 88) for text in (headline, *notes))
+    return "\n".join(map(str.rstrip, "\n".join([above, *body, *below]).split("\n")))
 
 
-def as_html(headline: str, table: "DataFrame", note: str) -> str:
+def as_html(headline: str, table: pd.DataFrame, notes: list[str]) -> str:
     """Lay out a report for a notebook."""
-    body = f"{table.to_html(border=0)}<p>{_KEY}</p>" if len(table) else ""
-    page = f"<p><b>{html.escape(headline)}</b></p>{body}<p>{html.escape(note)}</p>"
+    body = table.rename_axis(None).to_html(border=0) if len(table) else ""
+    below = "".join(f"<p>{html.escape(note)}</p>" for note in notes)
+    page = f"<p><b>{html.escape(headline)}</b></p>{body}{below}"
     return f'<div class="tex2jax_ignore mathjax_ignore">{page}</div>'
 
 
@@ -128,5 +164,20 @@ def _others(aliases: Sequence[Hashable]) -> str:
     return f" or {aliases[0]}" if aliases else ""
 
 
-def _figures(value: float, sign: str = "") -> str:
-    return f"{value:{sign},.0f}" if 100 <= abs(value) < 1e9 else f"{value:{sign}.3g}"
+def _figures(value: float) -> str:
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value:.3g}"
+
+
+def _decimals(values: Array) -> int:
+    """Return the decimals that give the largest value three figures, and a typical one two."""
+    if not len(sizes := np.abs(values[np.abs(values) > 0])):
+        return 0
+    return int(2 - np.floor(np.log10(min(sizes.max(), 10 * np.median(sizes)))))
+
+
+def _level(level: Hashable) -> str:
+    return "(missing)" if level is MISSING else str(level)
+
+
+def _counted(count: int | np.integer, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * int(count != 1)}"

@@ -1,188 +1,272 @@
 """A Gibbs sampler of supports for a normal linear model, from its Gram matrix.
 
-The support is a row of slots, each empty or holding one column. A slot is redrawn from its exact
-law given the others, over all the columns at once and with every coefficient integrated out, so
-near copies trade places freely. An effect is near +size, near -size, or small whatever the size;
-the size and the spread around it are sampled too.
+The support is a row of slots, each empty or holding one variable. A slot is redrawn from its exact
+law given the others, over all the variables at once and with every coefficient integrated out, so
+near copies trade places freely.
+
+A variable is a single column or a factor, which is a run of columns. Its effect is of three kinds.
+That of a column is small, near +size or near -size; the size and the spread around it are sampled
+too. The levels of a factor have independent normal effects, on one of three fixed scales.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
-from numpy.random import Generator
 
-from ...compiled import kernel
+from ...compiled import kernel, lean_kernel
 from ...table import Array
 
 _NEGLIGIBLE = 20.0  # a column this far below the best, in log odds, is not weighed
-_STEPS = 6  # of Metropolis, for the size and the spread, in each sweep
+_STEPS = 7  # of Metropolis, for the size and the spread, in each sweep; the first stays put
+# Redrawing the scales means fitting every level afresh. So with more than this many levels it is
+# done in only one sweep of two, three, or at most four.
+_LEVELS_PER_SWEEP = 64
+_NEVER = -1e300
 
 
-@kernel
+class Prior(NamedTuple):
+    """The law of supports and of their effects."""
+
+    odds: Array  # (slots,): of adding a given variable to a support of each size
+    smallest: float  # the least size, above which its density falls as size^(-3/2)
+    tightest: float  # the least spread, as a share of the size; log-uniform from there to 1
+    minor: float  # the share of small effects: normal, with a deviation of twice ``smallest``
+    scales: Array  # (3,): the equally likely deviations of a factor's effects
+
+
+class Start(NamedTuple):
+    """Where the chain begins."""
+
+    chosen: Array  # (slots,): the variable in each slot, or -1
+    kind: Array  # (slots,)
+    size: float
+    noise: float  # the variance
+
+
 def sample(
     source: Array,
-    squares: Array,
     cross: Array,
     total: float,
-    odds: Array,
-    held: Array,
-    kind: Array,
-    smallest: float,
-    tightest: float,
-    minor: float,
-    size: float,
-    noise: float,
-    chi_squares: Array,
-    rng: Generator,
-    draws: Array,
-    chances: Array,
-    effects: Array,
-) -> None:
-    """Sweep over the slots again and again, and fill in the last three arguments.
+    df: int,
+    starts: Array,
+    prior: Prior,
+    start: Start,
+    sweeps: int,
+) -> tuple[Array, Array, Array]:
+    """Sweep over the slots again and again; a fifth as many sweeps again are thrown away.
 
-    Parameters
-    ----------
-    source : ndarray
-        X'X; or, if X has fewer rows than columns, X itself.
-    squares, cross, total
-        The diagonal of X'X, X'y and y'y.
-    odds : ndarray of shape (slots,)
-        The prior odds of adding a given column to a support of each size.
-    held, kind : ndarray of shape (slots,)
-        The column in each slot at the start, or -1; and whether its effect is small (0), near
-        +size (1) or near -size (2).
-    smallest, tightest : float
-        The least typical size of an effect, above which its prior density falls as size^(-3/2);
-        and the least spread, as a share of the size, from which to 1 it is log-uniform.
-    minor : float
-        The share of effects that are small: normal, with a deviation of twice ``smallest``.
-    size, noise : float
-        Starting values of that size and of the noise variance.
-    chi_squares : ndarray
-        A draw on the residual degrees of freedom for each sweep, those thrown away included.
-    draws : ndarray of shape (sweeps, columns)
-        Becomes true where a column is in the support.
-    chances, effects : ndarray of shape (columns,)
-        Become the sums, over sweeps, of each column's chance of filling an occupied slot, and of
-        its mean coefficient given the support.
+    ``source`` is X'X or, if X has fewer rows than columns, X itself. ``cross`` is X'y, and
+    ``total`` is y'y on ``df`` degrees of freedom. Variable v has the columns from ``starts[v]`` to
+    before ``starts[v + 1]``, and single columns come first.
+
+    Returns
+    -------
+    draws : ndarray of shape (sweeps, variables)
+        True where a variable is in the support.
+    chances : ndarray of shape (variables,)
+        The mean chance of filling an occupied slot.
+    effects : ndarray of shape (columns,)
+        The mean coefficients.
     """
-    m, slots = len(cross), len(held)
-    # Row a holds the regression of every column on slot a, its covariances, and its mean.
-    state, rest, work = np.zeros((slots, m + slots + 1)), np.zeros((2, m)), np.zeros(m + slots + 1)
-    weights, centre, ridge = np.zeros((3, m)), np.zeros(3), np.zeros(3)
-    wanted, spread = np.zeros(slots, np.int64), tightest**0.3
-    gram = np.zeros((slots, m))
-    for a in range(slots):
-        if held[a] >= 0:
-            _products(source, held[a], gram[a])
-    for sweep in range(len(draws) - len(chi_squares), len(draws)):
-        centre[1], centre[2] = size, -size
-        ridge[0] = noise / (2 * smallest) ** 2
-        ridge[1] = ridge[2] = noise / (spread * size) ** 2
-        for j in range(m):
-            rest[0, j], rest[1, j] = squares[j], cross[j]
-        k = 0
-        for a in range(slots):
-            wanted[a], held[a] = held[a], -1
-        for a in range(slots):
-            if wanted[a] >= 0:
-                _add(gram, state, rest, held, a, wanted[a], centre[kind[a]], ridge[kind[a]], work)
-                k += 1
+    m, slots, widths = len(cross), len(start.chosen), np.diff(starts)
+    singles, square = int(np.sum(widths == 1)), len(source) == len(cross)
+    rows = slots + m - singles  # one for each slot, then one for each level of a factor
+    factors = None
+    if singles < m:
+        within = np.zeros((3, m - singles, widths.max()))
+        for a, b in zip(starts[singles:-1], starts[singles + 1 :], strict=True):
+            block = source[a:b, a:b] if square else source[:, a:b].T @ source[:, a:b]
+            within[0, a - singles : b - singles, : b - a] = block
+        factors = starts[singles:], within, np.zeros((widths.max() + 3, m + rows + 1))
+    rng, steps = np.random.default_rng(0), sweeps + max(sweeps // 5, 10)
+    period = min(1 + (m - singles) // _LEVELS_PER_SWEEP, 4)
+    squares = np.diag(source) if square else np.einsum("ij,ij->j", source, source)
+    draws, chances, effects = (
+        np.zeros((sweeps, len(widths)), bool),
+        np.zeros(len(widths)),
+        0 * cross,
+    )
+    _sweep(
+        source, np.array([squares, cross]), total, starts, singles, factors, period, *prior, *start,
+        rng.chisquare(df, steps), rng.random((steps, 2 * slots + _STEPS)),
+        rng.standard_normal((steps, rows + 2 * _STEPS)),
+        np.zeros((rows + 1, m + rows + 1)), np.zeros((rows, m)), np.full((2, rows), -1),
+        np.zeros((2, m)), np.zeros((3, len(widths))), np.zeros((2, 6)), draws, chances, effects,
+    )  # fmt: skip
+    return draws, chances / sweeps, effects / sweeps
 
-        stale, top, mass = True, 0.0, 0.0
-        for a in range(slots):
-            old = held[a]
-            if stale or old >= 0:
-                top, mass = _weigh(state, rest, held, a, size, ridge, minor, noise, weights, work)
-            stale = old >= 0
-            if old >= 0:
-                k -= 1
-                for j in range(m if sweep >= 0 else 0):
-                    chances[j] += weights[2, j] * (1 / mass)
-            empty = math.exp(-top) * (slots - k) / odds[k]
-            left, new, new_kind = rng.random() * (mass + empty) - empty, -1, 0
-            for j in range(m if left > 0 else 0):
-                if left < weights[2, j]:
-                    new, new_kind = j, int(left > weights[0, j]) + int(left > weights[1, j])
-                    break
-                left -= weights[2, j]
-            if new != old or (new >= 0 and new_kind != kind[a]):
-                if old >= 0:
-                    _drop(state, rest, held, a)
-                if new >= 0 and new != old:
-                    _products(source, new, gram[a])
-                if new >= 0:
-                    _add(gram, state, rest, held, a, new, centre[new_kind], ridge[new_kind], work)
-                kind[a], stale = new_kind, True
-            k += new >= 0
 
-        for a in range(slots):
-            if held[a] >= 0 and sweep >= 0:
-                draws[sweep, held[a]] = True
-                effects[held[a]] += state[a, m + slots]
-        rss = total + _draw_effects(state, gram, cross, held, noise, rng, work)
-        noise = rss / chi_squares[len(draws) - 1 - sweep]
-        size, spread = _draw_slab(work, held, kind, k, size, spread, smallest, tightest, minor, rng)
+Factors = tuple[Array, Array, Array] | None
+"""Where each factor starts; X'X within each (whole, given the support, spare); room to work."""
 
 
 @kernel
+def _sweep(
+    source: Array, whole: Array, total: float,
+    starts: Array, singles: int, factors: Factors, period: int,
+    odds: Array, smallest: float, tightest: float, minor: float, scales: Array,
+    chosen: Array, kind: Array, size: float, noise: float,
+    chi_squares: Array, uniforms: Array, normals: Array,
+    state: Array, gram: Array, columns: Array, rest: Array, weights: Array, kinds: Array,
+    draws: Array, chances: Array, effects: Array,
+) -> None:  # fmt: skip
+    """Run the chain. It allocates nothing and draws nothing, which halves the time to compile it.
+
+    Row r of ``state`` is in use if ``held[r]`` names a column. It then holds the regression of
+    every column on that one, the covariances of its coefficient, and the mean of that. ``rest`` is
+    what the support leaves of ``whole``, which is the diagonal of X'X and X'y.
+    """
+    m, slots, rows, variables = whole.shape[1], len(chosen), len(gram), len(chances)
+    held, known, work, centre, ridge = columns[0], columns[1], state[rows], kinds[0], kinds[1]
+    k, spread, burn = 0, tightest**0.3, len(chi_squares) - len(draws)
+    for step in range(len(chi_squares)):
+        afresh = step % period == 0
+        if afresh:
+            centre[1], centre[2] = size, -size
+            ridge[0] = noise / (4 * smallest * smallest)
+            ridge[1] = ridge[2] = noise / (spread * size * spread * size)
+            for c in range(3):
+                ridge[3 + c] = noise / (scales[c] * scales[c])
+            for j in range(m):
+                rest[0, j], rest[1, j] = whole[0, j], whole[1, j]
+            for r in range(rows):
+                held[r] = -1
+            if factors is not None:
+                _copy(factors[1][0], factors[1][1])
+            k = 0
+
+        stale, top, mass = True, 0.0, 0.0
+        for turn in range(0 if afresh else slots, 2 * slots):  # put the support back; redraw it
+            a = turn % slots
+            new, new_kind = chosen[a], kind[a]
+            if turn >= slots:
+                old = chosen[a]
+                k -= old >= 0
+                if stale or old >= 0:
+                    top = 0.0
+                    if factors is not None:
+                        _lift(state, rest, held, old - singles, factors)
+                        top = _weigh_factors(
+                            state, rest, held, a, old, factors, ridge, noise, weights
+                        )
+                    top, mass = _weigh(
+                        state, rest, held, a, singles, size, ridge, minor, noise, top, weights
+                    )
+                    if factors is not None:
+                        _put_back(rest, old - singles, factors)
+                for v in range(variables if old >= 0 and step >= burn else 0):
+                    chances[v] += weights[2, v] * (1 / mass)
+                empty = math.exp(-top) * (slots - k) / odds[k]
+                left, new, new_kind = uniforms[step, a] * (mass + empty) - empty, -1, 0
+                for v in range(variables if left > 0 else 0):
+                    if left < weights[2, v]:
+                        new, new_kind = v, (left > weights[0, v]) + (left > weights[1, v])
+                        break
+                    left -= weights[2, v]
+                stale = old >= 0 or new >= 0
+                if new == old and old >= singles and (step + a) % period:
+                    new_kind = kind[a]
+                if old >= 0 and (new != old or new_kind != kind[a]):
+                    for j in range(starts[old], starts[old + 1]):
+                        _drop(
+                            state, rest, held, a if old < singles else slots + j - singles, factors
+                        )
+            chosen[a], kind[a] = new, new_kind
+            k += new >= 0
+            if new >= 0 and held[a if new < singles else slots + starts[new] - singles] < 0:
+                c = new_kind + 3 * (new >= singles)
+                for j in range(starts[new], starts[new + 1]):
+                    r = a if new < singles else slots + j - singles
+                    if known[r] != j:
+                        _products(source, j, gram[r])
+                        known[r] = j
+                    _add(gram, state, rest, held, r, j, centre[c], ridge[c], factors)
+
+        if step >= burn:
+            for a in range(slots):
+                if chosen[a] >= 0:
+                    draws[step - burn, chosen[a]] = True
+            for r in range(rows):
+                if held[r] >= 0:
+                    effects[held[r]] += state[r, m + rows]
+        if (step + 1) % period:
+            continue
+        rss = total + _draw_effects(state, gram, whole[1], held, noise, normals[step])
+        noise = rss / chi_squares[step]
+        size, spread = _draw_slab(
+            work, held, kind, size, spread, smallest, tightest, minor, uniforms[step], normals[step]
+        )
+
+
+@lean_kernel
 def _draw_effects(
-    state: Array, gram: Array, cross: Array, held: Array, noise: float, rng: Generator, out: Array
+    state: Array, gram: Array, cross: Array, held: Array, noise: float, normals: Array
 ) -> float:
-    """Draw the coefficients one by one, spoiling ``state``; return their change to y'y."""
-    m, slots, change = len(cross), len(held), 0.0
-    for a in range(slots):
+    """Draw the coefficients into the last row of ``state``; return their change to y'y."""
+    m, rows, change = len(cross), len(held), 0.0
+    out = state[rows]
+    for a in range(rows):
         if held[a] >= 0:
-            shift = math.sqrt(noise * state[a, m + a]) * rng.standard_normal()
-            out[a] = state[a, m + slots] + shift
+            shift = math.sqrt(noise * state[a, m + a]) * normals[a]
+            out[a] = state[a, m + rows] + shift
             change += out[a] * (out[a] * gram[a, held[a]] - 2 * cross[held[a]])
-            for b in range(slots):
+            for b in range(rows):
                 if held[b] >= 0 and b < a:
                     change += 2 * out[a] * out[b] * gram[a, held[b]]
                 elif held[b] >= 0 and b > a:
-                    slope = state[b, m + a] / state[a, m + a]
-                    state[b, m + slots] += slope * shift
-                    for c in range(a + 1, slots):
-                        state[b, m + c] -= slope * state[a, m + c]
+                    slope = state[a, m + b] / state[a, m + a]
+                    state[b, m + rows] += slope * shift
+                    mine, other = state[b, m + b : m + rows], state[a, m + b : m + rows]
+                    for c in range(len(mine)):  # the upper triangle is enough
+                        mine[c] -= slope * other[c]
     return change
 
 
-@kernel
+@lean_kernel
 def _draw_slab(
-    effects: Array,
-    held: Array,
-    kind: Array,
-    k: int,
-    size: float,
-    spread: float,
-    smallest: float,
-    tightest: float,
-    minor: float,
-    rng: Generator,
-) -> tuple[float, float]:
+    effects: Array, held: Array, kind: Array, size: float, spread: float,
+    smallest: float, tightest: float, minor: float, uniforms: Array, normals: Array,
+) -> tuple[float, float]:  # fmt: skip
     """Move the size and the spread by Metropolis steps, long and short; then redraw each kind."""
-    now = -math.inf
-    for step in range(_STEPS + 1):  # the first stays put, to find the present density
-        stride = min(step, 1) / math.sqrt(k + 1)
-        new_size = size * math.exp(stride * rng.standard_normal() / (1 + 3 * (step % 2)))
-        new_spread = spread * math.exp(2 * stride * rng.standard_normal())
+    slots, now, k = len(kind), _NEVER, 0
+    for a in range(slots):
+        k += held[a] >= 0
+    for step in range(_STEPS):
+        stride, at = (step > 0) / math.sqrt(k + 1.0), len(held) + 2 * step
+        new_size = size * math.exp(stride * normals[at] / (1 + 3 * (step & 1)))
+        new_spread = spread * math.exp(2 * stride * normals[at + 1])
         if new_size >= smallest and tightest <= new_spread <= 1:
             then = -math.log(new_size) / 2
-            for a in range(len(held)):
+            for a in range(slots):
                 if held[a] >= 0:
                     small, plus, minus = _slab(effects[a], new_size, new_spread, smallest, minor)
                     then += math.log(small + plus + minus)
-            if math.log(rng.random()) < then - now:
+            if math.log(uniforms[2 * slots + step]) < then - now:
                 size, spread, now = new_size, new_spread, then
-    for a in range(len(held)):
+    for a in range(slots):
         if held[a] >= 0:
             small, plus, minus = _slab(effects[a], size, spread, smallest, minor)
-            left = rng.random() * (small + plus + minus)
-            kind[a] = int(left > small) + int(left > small + plus)
+            left = uniforms[slots + a] * (small + plus + minus)
+            kind[a] = (left > small) + (left > small + plus)
     return size, spread
 
 
-@kernel
+@lean_kernel
+def _slab(
+    effect: float, size: float, spread: float, smallest: float, minor: float
+) -> tuple[float, float, float]:
+    """Return the prior density of a column's effect, by kind."""
+    small, usual = effect / (2 * smallest), (1 - minor) / (2 * spread * size)
+    plus, minus = (effect / size - 1) / spread, (effect / size + 1) / spread
+    return (
+        minor / (2 * smallest) * math.exp(-small * small / 2) + 1e-300,
+        usual * math.exp(-plus * plus / 2),
+        usual * math.exp(-minus * minus / 2),
+    )
+
+
+@lean_kernel
 def _products(source: Array, column: int, out: Array) -> None:
     """Fill in a row of X'X, from that matrix if ``source`` is square and else from X."""
     square = len(source) == len(out)
@@ -194,57 +278,38 @@ def _products(source: Array, column: int, out: Array) -> None:
             out[j] += value * row[j]
 
 
-@kernel
-def _slab(
-    effect: float, size: float, spread: float, smallest: float, minor: float
-) -> tuple[float, float, float]:
-    """Return the prior density of an effect, by kind."""
-    ratio, usual = effect / size, (1 - minor) / (2 * spread * size)
-    return (
-        minor / (2 * smallest) * math.exp(-((effect / (2 * smallest)) ** 2) / 2) + 1e-300,
-        usual * math.exp(-(((ratio - 1) / spread) ** 2) / 2),
-        usual * math.exp(-(((ratio + 1) / spread) ** 2) / 2),
-    )
-
-
-@kernel
+@lean_kernel
 def _weigh(
-    state: Array,
-    rest: Array,
-    held: Array,
-    a: int,
-    size: float,
-    ridge: Array,
-    minor: float,
-    noise: float,
-    weights: Array,
-    work: Array,
-) -> tuple[float, float]:
-    """Fill in each column's Bayes factor for slot a, over exp(top); return top and their sum.
+    state: Array, rest: Array, held: Array, a: int, singles: int, size: float, ridge: Array,
+    minor: float, noise: float, top: float, weights: Array,
+) -> tuple[float, float]:  # fmt: skip
+    """Fill in each variable's Bayes factor for slot a, over exp(top); return top and their sum.
 
-    The rows of ``weights`` are running totals over the three kinds of effect.
+    The rows of ``weights`` are running totals over the three kinds of effect. For factors they
+    arrive as logarithms, kind by kind, of which none exceeds the ``top`` given.
     """
-    m = rest.shape[1]
+    m, rows = rest.shape[1], len(held)
     precision = 1 / state[a, m + a] if held[a] >= 0 else 0.0
-    row, pull, half = state[a], state[a, m + len(held)] * precision, 0.5 / noise
+    row, work, pull, half = state[a], state[rows], state[a, m + rows] * precision, 0.5 / noise
     squares, cross, small, plus, either = rest[0], rest[1], weights[0], weights[1], weights[2]
     first_ridge, usual_ridge, prior = ridge[0], ridge[1], ridge[1] * size
-    for j in range(m):
+    for j in range(singles):
         s, q = squares[j] + row[j] * row[j] * precision, abs(cross[j] + row[j] * pull)
         as_usual = (q + prior) * (q + prior) / (s + usual_ridge) - prior * size
-        work[j] = half * max(q * q / (s + first_ridge), as_usual)
-    for b in range(len(held)):
+        as_small = q * q / (s + first_ridge)
+        work[j] = half * (as_small if as_small > as_usual else as_usual)
+    for b in range(rows):
         if held[b] >= 0 and b != a:
-            work[held[b]] = -1e300
-    best, top, rivals = 0, work[0], 0
-    for j in range(m):
+            work[held[b]] = _NEVER
+    best, rivals, mass = 0, 0, 0.0
+    for j in range(singles):
         if work[j] > top:
-            best, top = j, work[j]
-    top, mass = max(top, 0.0), 0.0
-    for j in range(m):
+            top = work[j]
+    for j in range(singles):
         rivals += work[j] > top - _NEGLIGIBLE
+        best += j * (work[j] > top - _NEGLIGIBLE)
         either[j] = 0.0
-    first, last = (best, best + 1) if rivals == 1 else (0, m)
+    first, last = (best, best + 1) if rivals == 1 else (0, singles)
     for j in range(np.uintp(first), np.uintp(last)):
         s, q = squares[j] + row[j] * row[j] * precision, cross[j] + row[j] * pull
         free, slight, shrink = work[j] >= 0, 1 / (s + first_ridge), 1 / (s + usual_ridge)
@@ -254,13 +319,55 @@ def _weigh(
         down = usual * _exp(half * ((q - prior) * (q - prior) * shrink - prior * size) - top)
         small[j], plus[j], either[j] = low, low + up, low + up + down
         mass += low + up + down
+    for v in range(singles, len(either)):
+        small[v] = math.exp(small[v] - top)
+        plus[v] = small[v] + math.exp(plus[v] - top)
+        either[v] = plus[v] + math.exp(either[v] - top)
+        mass += either[v]
     return top, mass
 
 
-@kernel
+@lean_kernel
+def _weigh_factors(
+    state: Array, rest: Array, held: Array, a: int, old: int, factors: tuple[Array, Array, Array],
+    ridge: Array, noise: float, weights: Array,
+) -> float:  # fmt: skip
+    """Fill in each factor's log Bayes factors for slot a; return the largest, or 0 if that is more.
+
+    They come from a Cholesky factor of the levels' X'X, with their X'y as one more row.
+    """
+    (starts, within, root), m, rows, top = factors, rest.shape[1], len(held), 0.0
+    precision = 1 / state[a, m + a] if held[a] >= 0 else 0.0
+    row, singles = state[a], starts[0]
+    for f in range(len(starts) - 1):
+        first, d = starts[f], starts[f + 1] - starts[f]
+        for kind in range(3):
+            weights[kind, singles + f] = _NEVER
+            if held[rows - m + first] >= 0 and singles + f != old:
+                continue
+            added, log_factor = ridge[3 + kind], -math.log(3.0)
+            for i in range(d + 1):
+                mine, freed = root[i], precision * row[first + i if i < d else m + rows]
+                for j in range(min(i + 1, d)):
+                    value = within[1, first - singles + i, j] if i < d else rest[1, first + j]
+                    value += freed * row[first + j]
+                    other = root[j]
+                    for c in range(j):
+                        value -= mine[c] * other[c]
+                    if j == i:  # the diagonal is stored as its inverse
+                        mine[j] = 1 / math.sqrt(max(value, 0.0) + added)
+                        log_factor += math.log(mine[j] * math.sqrt(added))
+                    else:
+                        mine[j] = value * other[j]
+                        log_factor += (i == d) * mine[j] * mine[j] / (2 * noise)
+            weights[kind, singles + f], top = log_factor, max(top, log_factor)
+    return top
+
+
+@lean_kernel
 def _exp(x: float) -> float:
     """Return exp(x) to seven digits above -20, as a power of a series, which vectorises."""
-    x = min(max(x, -100.0), 0.0) / 256
+    x = (-100.0 if x < -100 else 0.0 if x > 0 else x) / 256
     x = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x / 120))))
     x *= x
     x *= x
@@ -272,20 +379,14 @@ def _exp(x: float) -> float:
     return x * x
 
 
-@kernel
+@lean_kernel
 def _add(
-    gram: Array,
-    state: Array,
-    rest: Array,
-    held: Array,
-    a: int,
-    column: int,
-    centre: float,
-    ridge: float,
-    work: Array,
-) -> None:
-    """Put a column in the empty slot a; ``rest`` holds what is left of X'X's diagonal and X'y."""
+    gram: Array, state: Array, rest: Array, held: Array, a: int, column: int,
+    centre: float, ridge: float, factors: Factors,
+) -> None:  # fmt: skip
+    """Put a column in the empty row a."""
     m, width, pivot = rest.shape[1], state.shape[1], rest[0, column] + ridge
+    new, work, inverse = state[a], state[len(held)], 1 / pivot
     for j in range(m):
         work[j] = gram[a, j]
     for j in range(m, width):
@@ -297,32 +398,73 @@ def _add(
             for j in range(m):
                 work[j] -= slope * products[j]
     work[m + a], work[width - 1] = 1.0, rest[1, column] + ridge * centre
-    new, inverse = state[a], 1 / pivot
     for j in range(width):
         new[j] = work[j] * inverse
-    for b in range(len(held)):
-        if held[b] >= 0:
-            slope, row = state[b, column], state[b]
-            for j in range(width):
-                row[j] -= slope * new[j]
-    effect = new[width - 1]
-    for j in range(m):
-        rest[0, j] = max(rest[0, j] - work[j] * new[j], 0.0)
-        rest[1, j] -= work[j] * effect
+    _shift(state, rest, held, new, column, 1.0, -pivot, factors)
     held[a] = column
 
 
-@kernel
-def _drop(state: Array, rest: Array, held: Array, a: int) -> None:
-    """Empty slot a, by conditioning on its coefficient being zero."""
-    m, width, old = rest.shape[1], state.shape[1], state[a]
-    precision, effect = 1 / old[m + a], old[width - 1]
-    held[a] = -1
+@lean_kernel
+def _drop(state: Array, rest: Array, held: Array, a: int, factors: Factors) -> None:
+    """Empty row a, by conditioning on its coefficient being zero."""
+    place = rest.shape[1] + a
+    held[a], precision = -1, 1 / state[a, place]
+    _shift(state, rest, held, state[a], place, precision, precision, factors)
+
+
+@lean_kernel
+def _shift(
+    state: Array, rest: Array, held: Array, by: Array, place: int, share: float, gain: float,
+    factors: Factors,
+) -> None:  # fmt: skip
+    """Make the change of rank one that a row brings as it comes or goes."""
     for b in range(len(held)):
         if held[b] >= 0:
-            slope, row = state[b, m + a] * precision, state[b]
-            for j in range(width):
-                row[j] -= slope * old[j]
-    for j in range(m):
-        rest[0, j] += old[j] * old[j] * precision
-        rest[1, j] += old[j] * effect * precision
+            slope, row = state[b, place] * share, state[b]
+            for j in range(len(by)):
+                row[j] -= slope * by[j]
+    effect = by[len(by) - 1]
+    for j in range(rest.shape[1]):
+        left = rest[0, j] + gain * by[j] * by[j]
+        rest[0, j] = left if left > 0 else 0.0
+        rest[1, j] += gain * by[j] * effect
+    if factors is not None:
+        starts, within = factors[0], factors[1][1]
+        for f in range(len(starts) - 1):
+            levels = by[starts[f] : starts[f + 1]]
+            for i in range(len(levels)):
+                slope, row = gain * levels[i], within[starts[f] - starts[0] + i]
+                for j in range(i + 1):
+                    row[j] += slope * levels[j]
+
+
+@lean_kernel
+def _lift(
+    state: Array, rest: Array, held: Array, f: int, factors: tuple[Array, Array, Array]
+) -> None:
+    """Change what the support leaves as if factor f were dropped, using a copy of its own rows."""
+    if f >= 0:
+        (starts, within, room), m = factors, rest.shape[1]
+        d, first = starts[f + 1] - starts[f], len(held) - m + starts[f]
+        _copy(state[first : first + d], room)
+        _copy(rest, room[len(room) - 2 :])
+        _copy(within[1], within[2])
+        for i in range(d - 1, -1, -1):
+            precision, above = 1 / room[i, m + first + i], held[first : first + i]
+            _shift(room, rest, above, room[i], m + first + i, precision, precision, factors)
+
+
+@lean_kernel
+def _put_back(rest: Array, f: int, factors: tuple[Array, Array, Array]) -> None:
+    """Undo `_lift`."""
+    if f >= 0:
+        _, within, room = factors
+        _copy(room[len(room) - 2 :, : rest.shape[1]], rest)
+        _copy(within[2], within[1])
+
+
+@lean_kernel
+def _copy(source: Array, target: Array) -> None:
+    for i in range(source.shape[0]):
+        for j in range(source.shape[1]):
+            target[i, j] = source[i, j]

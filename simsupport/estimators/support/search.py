@@ -1,17 +1,21 @@
 """The whole fit: test for a signal, then sample supports and refit the link in turn."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from ...table import Array
+from ...table.progress import progress_bar
 from .design import Design
-from .likelihood import Ranks
+from .even import even_direction, quadratic_terms
+from .gaps import fill_gaps
+from .likelihood import Likelihood, Ranks
 from .model import Model
 from .posterior import COLLINEAR, Posterior, Regression
 from .sets import Effect, find_effects
-from .signal import kept_terms, signal_p_value
+from .signal import kept_terms, signal_p_value, terms_p_value
+from .splines import bends, new_directions, spread_knots
 
 # These leave an error of about 0.04 in a probability of a half, and 0.02 at 0.95. A table of under
 # a hundred columns is quick to sweep, and gets up to five times as many.
@@ -19,10 +23,13 @@ SWEEPS = 200
 _SCOUTING = 30  # sweeps, in the rounds that only have to find the effects
 _MAX_ROUNDS = 6  # a guard; the effects repeat in one to three unless some are in doubt
 _NO_DOUBT = 1e-10  # a p-value that another view of y could not usefully lower
+_BEND_KNOTS = 5  # for an effect with one turn
+_LARGE = 10**5  # cells; a smaller table is slow only while compiling, which no bar could follow
+_MONOTONE = 0.9  # of the level of the test, as most links are; two other views halve the rest
 
 
 class Fit(NamedTuple):
-    """What the search found. Of columns that copy one another, only the first appears."""
+    """What the search found. Of variables that copy one another, only the first appears."""
 
     p_value: float
     posterior: Posterior
@@ -31,100 +38,156 @@ class Fit(NamedTuple):
     regression: Regression
 
 
+class Guess(NamedTuple):
+    """Effects from which to fit the link."""
+
+    effects: list[Effect]
+    features: Array  # (n, effects): the part of the index that each makes
+    first_index: Array
+
+
 class Search:
-    """The columns, the kept ones among them, and the outcome."""
+    """The variables, the kept ones among them, and the outcome."""
 
-    def __init__(self, design: Design, y: Array, kept: Array) -> None:
-        self.design, self.ranks = design, Ranks(y)
-        self.free = design.usable & (design.first == np.arange(design.p))
-        self.kept = independent(design, kept[design.usable[kept]])
-        self._sweeps = int(SWEEPS * np.clip(100 / max(self.free.sum(), 1), 1, 5))
-        self._columns = design.take(self.kept)
+    def __init__(self, design: Design, outcome: Likelihood, kept: Array) -> None:
+        self.design, self.outcome = design, outcome
+        fill_gaps(design, outcome.scores, kept)
+        columns = design.columns(kept)
+        self.kept_columns = independent(design, columns[design.usable[columns]])
+        self.kept = np.unique(design.variable[self.kept_columns])
+        width = design.total(np.ones(design.p))[design.free].sum()
+        self._sweeps = int(SWEEPS * np.clip(100 / max(width, 1), 1, 5))
+        self._columns = design.take(self.kept_columns)
         self._fixed = kept_terms(self._columns)
-
-    def model(self, ranks: Ranks) -> Model:
-        """Return the fit of an outcome to the kept columns alone."""
-        model = Model(ranks, self._fixed, self._columns)
-        if len(self.kept):
-            model.fit(model.features, {}, ranks.scores)
-        return model
-
-    def detect(self) -> tuple[Fit, Ranks]:
-        """Return a first fit to whichever view of y shows the clearest signal, and that view."""
-        fits = []
-        for view, share in self._views():
-            model = self.model(view)
-            regression = Regression(self.design, self.free, model.working(), model.features)
-            posterior = regression.posterior(self.kept[:0], _SCOUTING)
-            effects = find_effects(posterior)
-            p_value = min(
-                signal_p_value(regression, leads(effects), len(self.kept) > 0) / share, 1.0
-            )
-            fits.append((Fit(p_value, posterior, effects, model, regression), view))
-            if p_value < _NO_DOUBT:
-                break
-        return min(fits, key=lambda pair: pair[0].p_value)
+        self._terms: dict[int, dict[Hashable, Array]] = {}
 
     def run(self, alpha: float) -> Fit:
         """Return the posterior; it names no effect unless a signal shows at level ``alpha``."""
-        (p_value, posterior, effects, model, regression), view = self.detect()
-        index = self._index(regression, self._features(posterior, effects))
-        if view is not self.ranks:
-            model = self.model(self.ranks)
-            regression = Regression(self.design, self.free, model.working(), model.features)
+        shown = None if self.design.n * self.design.p > _LARGE else False
+        with progress_bar(None, "run", "Sampling supports", shown=shown) as self._advance:
+            return self._run(alpha)
+
+    def _run(self, alpha: float) -> Fit:
+        model, regression = self._without_effects(self.outcome)
+        views = []
+        for view in self._views(regression):
+            views.append(view)
+            if view[0] < _NO_DOUBT:
+                break
+        clearest = int(np.argmin([p_value for p_value, _ in views]))
+        p_value, (effects, features, index) = min(views[clearest][0], 1.0), views[clearest][1]
         if p_value > alpha:
-            posterior = _doubted(regression.posterior(self.kept[:0], self._sweeps), p_value)
+            posterior = _doubted(self._sample(regression, [], self._sweeps), p_value)
             return Fit(p_value, posterior, [], model, regression)
-        if view is not self.ranks:
+        if clearest > 0:
             model.parts.add("link")
         plain = regression.working
         for _ in range(_MAX_ROUNDS if effects else 0):
-            features = self._features(posterior, effects)
-            columns = dict(zip(leads(effects), self.design.take(leads(effects)).T, strict=True))
-            model.fit(features / features.std(axis=0), columns, index)
+            model.fit(features / features.std(axis=0), self._further(leads(effects)), index)
             working = plain if model.separated else model.working()
-            regression = Regression(self.design, self.free, working, model.features)
-            posterior = regression.posterior(leads(effects), _SCOUTING)
-            before, effects = effects, find_effects(posterior)
+            regression = Regression(self.design, working, model.features)
+            before = effects
+            effects, features, index = self._guess(
+                regression, self._sample(regression, before, _SCOUTING)
+            )
             if not effects or _same(before, effects):
                 break
-            index = self._index(regression, self._features(posterior, effects))
-        posterior = regression.posterior(leads(effects), self._sweeps)
+        posterior = self._sample(regression, effects, self._sweeps)
         return Fit(p_value, posterior, find_effects(posterior), model, regression)
 
-    def coefficients(self, fit: Fit, chosen: Array) -> Array:
-        """Return the standardised coefficients of some columns, and then of the kept ones."""
-        working, root = fit.regression.working, fit.regression.root
-        members, d = np.concatenate([chosen, self.kept]), len(self.kept)
-        terms = np.c_[self.design.take(members), np.ones(self.design.n), working.nuisance[:, d:]]
+    def coefficients(self, fit: Fit, chosen: Array) -> tuple[Array, Array]:
+        """Return the columns of some variables and of the kept ones, and their coefficients.
+
+        They are standardised. The levels of a chosen factor are shrunk towards one another, as
+        normal effects of the size that the posterior shows, so that a rare one stays near the rest.
+        """
+        design, regression = self.design, fit.regression
+        working, root = regression.working, regression.root
+        columns, d = np.r_[design.columns(chosen), self.kept_columns], len(self.kept_columns)
+        Z = design.take(columns)
+        terms = root * np.c_[Z, np.ones(design.n), working.nuisance[:, d:]]
         response = root[:, 0] * working.pivot + working.score / root[:, 0]
-        return np.linalg.lstsq(root * terms, response, rcond=COLLINEAR)[0][: len(members)]
+        for j in chosen[design.wide[chosen]]:
+            levels = np.flatnonzero(design.variable[columns] == j)
+            part = Z[:, levels] @ fit.posterior.mean[columns[levels]] / fit.posterior.inclusion[j]
+            ridge = np.sqrt(regression.noise) / max(part.std(), regression.smallest)
+            terms = np.vstack([terms, ridge * np.eye(terms.shape[1])[levels]])
+        response = np.r_[response, np.zeros(len(terms) - len(response))]
+        return columns, np.linalg.lstsq(terms, response, rcond=COLLINEAR)[0][: len(columns)]
 
-    def _views(self) -> Iterator[tuple[Ranks, float]]:
-        """Yield functions of y that are fixed in advance, each with its share of the level."""
-        yield self.ranks, 0.9  # most links are monotone
-        if self.ranks.levels > 3:  # an S-shaped link can leave y itself uncorrelated with the index
-            powers = np.vander(self.ranks.scores, 4)
+    def _without_effects(self, outcome: Likelihood) -> tuple[Model, Regression]:
+        """Return the fit of an outcome to the kept columns alone."""
+        model = Model(outcome, self._fixed, self._columns)
+        if len(self.kept):
+            model.fit(model.features, {}, outcome.scores)
+        return model, Regression(self.design, model.working(), model.features)
+
+    def _views(self, regression: Regression) -> Iterator[tuple[float, Guess]]:
+        """Yield ways of looking for a signal that are fixed in advance.
+
+        Each gives a p-value, over its share of the level, and a first guess.
+        """
+        yield self._linear_view(regression, _MONOTONE)
+        yield self._even_view(regression, (1 - _MONOTONE) / 2)
+        if self.outcome.levels > 3:  # an S-shaped link can leave y uncorrelated with the index
+            powers = np.vander(self.outcome.scores, 4)
             cubic = powers[:, 0] - powers[:, 1:] @ np.linalg.lstsq(powers[:, 1:], powers[:, 0])[0]
-            yield Ranks(np.round(cubic, 9)), 0.1
+            other = self._without_effects(Ranks(np.round(cubic, 9)))[1]
+            yield self._linear_view(other, (1 - _MONOTONE) / 2)
 
-    def _features(self, posterior: Posterior, effects: list[Effect]) -> Array:
-        """Return each effect's part of the index, averaged over the columns that may carry it."""
-        parts = [self.design.take(e.columns) @ posterior.mean[e.columns] for e in effects]
-        return np.column_stack([np.empty((self.design.n, 0)), *parts])
+    def _linear_view(self, regression: Regression, share: float) -> tuple[float, Guess]:
+        guess = self._guess(regression, self._sample(regression, [], _SCOUTING))
+        p_value = signal_p_value(regression, leads(guess.effects), len(self.kept) > 0)
+        return p_value / share, guess
 
-    def _index(self, regression: Regression, features: Array) -> Array:
-        """Return the sum of the features, plus the nuisance terms' best fit given that."""
+    def _even_view(self, regression: Regression, share: float) -> tuple[float, Guess]:
+        columns, direction = even_direction(regression)
+        Z, any_spread = self.design.take(columns), len(self.kept) > 0
+        p_values = {
+            k: terms_p_value(regression, quadratic_terms(Z[:, :k]), k, any_spread)
+            for k in range(len(columns), 0, -1)
+        }
+        k, p_value = min(p_values.items(), key=lambda pair: pair[1], default=(0, 1.0))
+        features, effects = (Z * direction)[:, :k], [Effect(j[None], 1.0) for j in columns[:k]]
+        return p_value / share, Guess(effects, features, features.sum(axis=1))
+
+    def _sample(self, regression: Regression, start: list[Effect], sweeps: int) -> Posterior:
+        posterior = regression.posterior(leads(start), sweeps)
+        self._advance()
+        return posterior
+
+    def _guess(self, regression: Regression, posterior: Posterior) -> Guess:
+        """Return the effects, each averaged over the variables that may carry it, and their index.
+
+        The index is their sum, plus the nuisance terms' best fit given that.
+        """
+        effects, design = find_effects(posterior), self.design
+        parts = [design.take(c := design.columns(e.variables)) @ posterior.mean[c] for e in effects]
+        features = np.column_stack([np.empty((design.n, 0)), *parts])
         working, found = regression.working, features.sum(axis=1)
-        known = np.c_[np.ones(len(found)), working.nuisance]
-        root = regression.root[:, 0]
+        known, root = np.c_[np.ones(design.n), working.nuisance], regression.root[:, 0]
         rest = root * (working.pivot - found) + working.score / root
-        return found + working.nuisance @ np.linalg.lstsq(root[:, None] * known, rest)[0][1:]
+        nuisance = working.nuisance @ np.linalg.lstsq(root[:, None] * known, rest)[0][1:]
+        return Guess(effects, features, found + nuisance)
+
+    def _further(self, variables: Array) -> dict[Hashable, Array]:
+        """Return the terms that each column may need beside its straight line.
+
+        One group lets its effect bend. The other gives the rows where it is missing a line of their
+        own, for gaps seldom fall at random.
+        """
+        design = self.design
+        for j in set(variables.tolist()) - self._terms.keys() - design.factors.keys():
+            x = design.take(np.array([j]))[:, 0]
+            self._terms[j] = {("bend", j): bends(x, spread_knots(x, _BEND_KNOTS))}
+            if design.gaps is not None and (gaps := design.gaps[:, j]).any():
+                self._terms[j]["gaps", j] = new_directions(np.c_[gaps, gaps * x], x[:, None])
+        return {key: terms for j in variables for key, terms in self._terms.get(j, {}).items()}
 
 
 def _same(before: list[Effect], after: list[Effect]) -> bool:
-    seen = {j for effect in before for j in effect.columns}
-    return len(before) == len(after) and all(seen.intersection(e.columns) for e in after)
+    seen = {j for effect in before for j in effect.variables}
+    return len(before) == len(after) and all(seen.intersection(e.variables) for e in after)
 
 
 def _doubted(posterior: Posterior, p_value: float) -> Posterior:
@@ -133,14 +196,14 @@ def _doubted(posterior: Posterior, p_value: float) -> Posterior:
     The test assumes less than the model. Its p-value gives odds of at most 1 / (-e p log p), the
     bound of Sellke, Bayarri and Berger (2001).
     """
-    p = min(p_value, 1 / np.e)
-    allowed, claimed = 1 / (1 - np.e * p * np.log(p)), posterior.draws.any(axis=1).mean()
+    p = min(p_value, np.exp(-1))
+    allowed, claimed = 1 / (1 - np.exp(1) * p * np.log(p)), posterior.draws.any(axis=1).mean()
     return posterior._replace(inclusion=posterior.inclusion * allowed / max(allowed, claimed))
 
 
 def leads(effects: list[Effect]) -> Array:
-    """Return the likeliest column of each effect."""
-    return np.array([effect.columns[0] for effect in effects], dtype=np.intp)
+    """Return the likeliest variable of each effect."""
+    return np.array([effect.variables[0] for effect in effects], dtype=np.intp)
 
 
 def independent(design: Design, index: Array) -> Array:

@@ -16,16 +16,10 @@ _FAINT, _PATIENCE = 0.01, 10  # stop once this many columns less likely than tha
 
 
 class Effect(NamedTuple):
-    """Columns that stand in for one another, likeliest first, and the chance that one is real."""
+    """Variables that stand in for one another, likeliest first, and the chance that one is real."""
 
-    columns: Array
+    variables: Array
     probability: float
-
-    def with_copies(self, first: Array) -> "Effect":
-        """Add the exact copies of its columns; ``first`` maps each column to its first copy."""
-        return self._replace(
-            columns=np.concatenate([np.flatnonzero(first == j) for j in self.columns])
-        )
 
 
 def find_effects(posterior: Posterior) -> list[Effect]:
@@ -50,9 +44,9 @@ def _grow(
 ) -> tuple[list[int], float]:
     """Add to a column the stand-in that helps most, until their probability is 0.95 or cannot be.
 
-    A stand-in is correlated with every member, and is mostly drawn when no member is. The draws
-    say how likely it is that the group or any stand-in is real; the inclusion probabilities, which
-    are smoother, say how that divides among them.
+    A stand-in is correlated with every member. It is mostly drawn when no member is or, once that
+    is rare, at least twice as readily then. The draws say how likely it is that the group or any
+    stand-in is real; the inclusion probabilities, which are smoother, say how that divides.
     """
     members, probability = [lead], float(inclusion[lead])
     others, hit, held = np.flatnonzero(left), posterior.draws[:, lead], probability
@@ -61,7 +55,8 @@ def _grow(
         others = others[alike & (others != members[-1])]
         draws = posterior.draws[:, others]
         apart = 1 - draws[hit].sum(axis=0) / (draws.sum(axis=0) + _PRESUMED)
-        gains = inclusion[others] * apart * (apart >= 0.5)
+        missed = 1 - hit.mean()
+        gains = inclusion[others] * apart * (apart >= min(0.5, 2 * missed / (1 + missed)))
         reach = float(np.mean(hit | draws[:, gains > 0].any(axis=1)))
         if len(members) > 1:
             probability = reach * held / (held + gains.sum())

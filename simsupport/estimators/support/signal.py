@@ -34,40 +34,48 @@ def kept_terms(kept: Array) -> Array:
 
 
 def signal_p_value(regression: Regression, support: Array, any_spread: bool) -> float:
-    """Bound the chance that noise gives as good a fit as the best column, or as ``support``.
+    """Bound the chance that noise gives as good a fit as the best variable, or as ``support``."""
+    if regression.max_size == 0:
+        return 1.0
+    supports = [regression.best(), support] if len(support) else [regression.best()]
+    design = regression.design
+    return min(
+        terms_p_value(regression, design.take(design.columns(each)), len(each), any_spread)
+        for each in supports
+    )
+
+
+def terms_p_value(regression: Regression, terms: Array, k: int, any_spread: bool) -> float:
+    """Bound the chance that noise is fitted as well by such terms of any k variables.
 
     With ``any_spread`` the noise need not be alike in all rows, so the test must also pass with the
     sandwich estimate of the variance. That takes each row's residual as the other rows would leave
     it, and has only as many degrees of freedom as there are rows that carry the fit.
     """
-    if regression.max_size == 0:
-        return 1.0
-    gains = regression.cross**2 / np.where(regression.free, regression.squares, np.inf)
-    response, least = regression.response, 0.0
-    for columns in (np.argmax(gains, keepdims=True), support)[: 1 + (len(support) > 1)]:
-        terms = regression.residual(regression.root * regression.design.take(columns))
-        basis, k = orthonormal(terms), len(columns)
-        fitted = basis @ (response @ basis)
-        gain = float(fitted @ fitted)
-        left = max(regression.total - gain, 1.0)
-        log_p = log_p_value(left / (left + gain), k, regression.df, regression.n_free)
-        if any_spread and log_p < 0:
-            spare = np.maximum(1 - np.einsum("ij,ij->i", basis, basis), COLLINEAR)
-            shares = fitted**2 / gain
-            rows = 1 / (shares @ shares)
-            left = max(rows * shares @ ((response - fitted) / spare) ** 2, COLLINEAR)
-            log_p = max(log_p, log_p_value(left / (left + gain), k, rows + k, regression.n_free))
-        least = min(least, log_p)
-    return float(np.exp(least))
+    basis, response = orthonormal(regression.residual(regression.root * terms)), regression.response
+    fitted, d, p = basis @ (response @ basis), basis.shape[1], regression.n_free
+    gain = float(fitted @ fitted)
+    left = max(regression.total - gain, 1.0)
+    log_p = log_p_value(left / (left + gain), d, regression.df, k, p)
+    if any_spread and log_p < 0:
+        spare = np.maximum(1 - np.einsum("ij,ij->i", basis, basis), COLLINEAR)
+        shares = fitted**2 / gain
+        rows = 1 / (shares @ shares)
+        left = max(rows * shares @ ((response - fitted) / spare) ** 2, COLLINEAR)
+        log_p = max(log_p, log_p_value(left / (left + gain), d, rows + d, k, p))
+    return float(np.exp(log_p))
 
 
-def log_p_value(share: float, k: int, df: float, p: int) -> float:
-    """Bound the chance that some support leaves as little of noise as k columns left ``share``.
+def log_p_value(share: float, d: int, df: float, k: int, p: int) -> float:
+    """Bound the chance that some support leaves as little of noise as one that left ``share``.
 
-    This is a union bound over the F tests of all supports, in which size k has 1 / (k (k + 1)) of
-    the level. ``df`` is the residual degrees of freedom with no support.
+    That one has k of the p variables, in d terms. This is a union bound over the F tests of all
+    supports, in which size k has 1 / (k (k + 1)) of the level. ``df`` is the residual degrees of
+    freedom with no support.
     """
-    a, b = (df - k) / 2, k / 2
+    if not 0 < d < df:
+        return 0.0
+    a, b = (df - d) / 2, d / 2
     # The incomplete beta function underflows, so its series is bounded by a geometric one.
     ratio = share * max((a + b) / (a + 1), 1)
     if ratio >= 1:

@@ -1,0 +1,82 @@
+"""The fitted index: what it needs of new rows, and which of its variables have a direction."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...table import Array, Matrix, Names
+from ...table.dense import product
+from ...table.factors import Levels, read_columns
+from ..base import orientation
+from .design import clip, dense
+from .gaps import Law
+from .inputs import Inputs
+from .search import Fit
+
+
+class Index(NamedTuple):
+    """A weighted sum of some columns of a table, laid out as `read_columns` returns them."""
+
+    positions: Array  # in the user's table, in increasing order
+    levels: Levels
+    low: Array
+    high: Array
+    weights: Array
+    law: Law  # for the gaps of new rows
+
+    def of_columns(self, X: Matrix) -> Array:
+        """Return the index of each row of those columns."""
+        X = clip(X, self.low, self.high)
+        if np.isnan(X.sum()):
+            X = self.law.fill(dense(X), np.isnan(dense(X)))[0]
+        return product(X, self.weights) - self.law.mean @ self.weights
+
+    def of_table(self, X: Any, names: Names, p: int) -> Array:
+        """Return the index of each row of a table like the one with these names and p columns."""
+        return self.of_columns(read_columns(X, names, p, self.positions, self.levels))
+
+
+class Fitted(NamedTuple):
+    """An index, and what is known of it in the training rows."""
+
+    rule: Index
+    columns: Array  # of the design
+    X: Array  # those columns, with their gaps
+    values: Array  # the index of each row, with mean 0 and variance 1
+    directed: Array  # for each column, whether y moves one way with it
+
+
+def fit_index(inputs: Inputs, fit: Fit, chosen: Array) -> Fitted:
+    """Estimate the index of the chosen and kept variables, oriented to rise with y."""
+    design, source, weights = inputs.design, inputs.table.source, np.zeros(inputs.design.p)
+    fitted, coef = inputs.search.coefficients(fit, chosen)
+    weights[fitted] = coef / design.scale[fitted]
+    variables = np.unique(design.variable[weights != 0])
+    for j in design.factors.keys() & set(variables):
+        if source[j] not in inputs.table.levels:  # indicators are measured from the average row
+            weights[design.factors[j]] -= (
+                weights[design.factors[j]] @ design.mean[design.factors[j]]
+            )
+    columns = np.sort(inputs.columns(variables))
+    positions, X = np.unique(source[columns]), dense(design.raw(columns))
+    levels = {int(j): inputs.table.levels[j] for j in positions if j in inputs.table.levels}
+    limits = design.low[columns], design.high[columns]
+    index = Index(positions, levels, *limits, weights[columns], Law.of(X))
+    if design.gaps is not None:
+        X = np.where(design.gaps[:, columns], np.nan, X)
+    values = index.of_columns(X)
+    unit = orientation(values, inputs.y) / (values.std() or 1.0)
+
+    directed = np.full(len(columns), not turns(fit.model.index, fit.model.mean))
+    directed &= ~np.isin(source[columns], list(levels))
+    for k, j in enumerate(columns):
+        if ("bend", j) in fit.model.added:
+            x = dense(design.raw(j[None]))[:, 0]
+            directed[k] &= not turns(x, weights[j] * x + fit.model.part(("bend", j)))
+    return Fitted(index._replace(weights=unit * index.weights), columns, X, unit * values, directed)
+
+
+def turns(x: Array, curve: Array) -> bool:
+    """Tell whether a curve is more even than odd about the median of x, as no monotone one is."""
+    ordered = curve[np.argsort(x)]
+    return bool(np.var(ordered + ordered[::-1]) > 1.001 * np.var(ordered - ordered[::-1]))

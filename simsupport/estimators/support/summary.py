@@ -1,0 +1,99 @@
+"""Each variable of a fitted index in a reader's terms: what a step in it does to y."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ...table import Array
+from ...table.factors import MISSING
+from .index import Fitted
+from .inputs import Inputs
+from .search import Fit
+
+Link = Callable[[Array], Array]
+Row = dict[str, Any]
+
+
+def summarise(
+    inputs: Inputs, fit: Fit, fitted: Fitted, link: Link, inclusion: Array
+) -> tuple[list[Row], list[Array]]:
+    """Return a row on each position in the index, surest first, and the groups of aliases."""
+    design, kept = inputs.design, inputs.search.kept
+    variables = np.unique(design.variable[fitted.columns])
+    effects = [(design.copies(effect.variables), effect.probability) for effect in fit.effects]
+    effects += [(design.copies([first]), 1.0) for first in np.unique(design.first[kept])]
+    effects = [(group, chance) for group, chance in effects if np.isin(group, variables).any()]
+    place = {j: k for k, (group, _) in enumerate(effects) for j in group}
+    described = []
+    for j in variables:
+        group, chance = effects[place[j]] if j in place else (j[None], inclusion[j])
+        others = sorted(group[group != j], key=lambda k: (-inclusion[k], k))
+        shared = {"aliases": inputs.label(others), "with_aliases": chance}
+        rows = (_levels if j in design.factors else _column)(inputs, fitted, link, j)
+        size = max(abs(row["standardised"]) for row in rows)
+        rows = [
+            {"position": position, "levels": {}, "level_rows": {}, "per": np.nan} | shared | row
+            for position, row in zip(inputs.positions([j]), rows, strict=True)
+        ]
+        described.append(((j in kept, -np.round(inclusion[j], 2), -size), rows))
+    described.sort(key=lambda pair: pair[0])
+    groups = [np.sort(inputs.positions(group)) for group, _ in effects if len(group) > 1]
+    return [row for _, rows in described for row in rows], groups
+
+
+def _column(inputs: Inputs, fitted: Fitted, link: Link, variable: int) -> list[Row]:
+    """Find the mean change in the link for a step in a column, over the rows that have it."""
+    k = np.searchsorted(fitted.columns, variable)
+    seen, weight = ~np.isnan(fitted.X[:, k]), fitted.rule.weights[k]
+    x, index = fitted.X[seen, k], fitted.values[seen]
+    per, start = _step(x)
+    effect = np.mean(link(index + weight * (start + per)) - link(index + weight * start))
+    sizes = {"per": per, "rows": carrying_rows(x[:, None])[0], "standardised": weight * x.std()}
+    return [sizes | {"effect": effect if fitted.directed[k] else np.nan}]
+
+
+def _levels(inputs: Inputs, fitted: Fitted, link: Link, variable: int) -> list[Row]:
+    """Find how far the mean of the link would move if every row had one level of a factor."""
+    own = np.searchsorted(fitted.columns, inputs.design.factors[variable])
+    levels = inputs.table.levels.get(inputs.table.source[variable])
+    X, weights, usual = fitted.X[:, own], fitted.rule.weights[own], fitted.rule.law.mean[own]
+    counts, part = np.nansum(X, axis=0).astype(int), np.where(np.isnan(X), usual, X) @ weights
+    moves = weights.copy()
+    if levels and levels[-1] is MISSING:  # such a row has the usual mix of the other levels too
+        moves[-1] += weights[:-1] @ usual[:-1]
+    effects = np.array([link(fitted.values - part + move).mean() for move in moves])
+    effects -= link(fitted.values).mean()
+    if levels is None:
+        effects, sizes = np.where(fitted.directed[own], effects, np.nan), weights * X.std(axis=0)
+        return [
+            {"effect": effect, "rows": count, "standardised": size}
+            for effect, count, size in zip(effects, counts, sizes, strict=True)
+        ]
+    order = np.argsort(-np.round(effects / (np.ptp(effects) or 1), 9), kind="stable")
+    row = {"effect": np.ptp(effects), "rows": len(X) - counts.max(), "standardised": part.std()}
+    by_level = {"levels": effects, "level_rows": counts}
+    return [row | {key: {levels[k]: v[k].item() for k in order} for key, v in by_level.items()}]
+
+
+def _step(x: Array) -> tuple[float, Array | float]:
+    """Return a step in a column, and its start from each row's own value.
+
+    A column with two values steps from one to the other. Any other steps, around each row's own
+    value, by the largest of 1, 2 or 5 times a power of ten that is within its standard deviation.
+    """
+    if np.all((x == x.min()) | (x == x.max())):
+        return np.ptp(x), x.min() - x
+    steps = np.array([1, 2, 5, 10]) * 10 ** np.floor(np.log10(x.std()) - 1e-9)
+    per = max(steps[steps <= x.std()][-1], float(np.all(x == np.round(x))))
+    return per, -per / 2
+
+
+def carrying_rows(X: Array) -> Array:
+    """Return how many rows carry each column's variation about its median.
+
+    With distances d from the median this is (Σd)² / Σd²: the size of an indicator's smaller class,
+    two thirds of the rows for a normal column, and few if a few cells dwarf the rest.
+    """
+    distance = np.abs(X - np.median(X, axis=0))
+    return np.rint(distance.sum(axis=0) ** 2 / (distance**2).sum(axis=0)).astype(int)
