@@ -5,13 +5,18 @@ probabilities expect to be wrong. The tests run the same trials.
 """
 
 from collections.abc import Callable
+from itertools import islice
 from typing import NamedTuple
 from unittest.mock import patch
 
 import numpy as np
 
 import simsupport as ss
+from benchmarks.messy import censor, cox_times, related
+from simsupport.estimators.support.likelihood import Hazards
 from simsupport.estimators.support.model import Model
+from simsupport.estimators.support.posterior import Regression
+from simsupport.estimators.support.search import Search
 from simsupport.estimators.support.signal import signal_p_value
 
 HOME = "simsupport.estimators.support"
@@ -92,6 +97,66 @@ def few_rows_and_factors(rng):
     return finds(range(4), X, X[:, :4].sum(axis=1) + 0.3 * rng.normal(size=60))
 
 
+def gaps_beside_neighbours(rng):
+    X = related(3000, 12, 0.7, rng)
+    y = X[:, 2] - X[:, 8] + 0.5 * rng.normal(size=3000)
+    return finds([2, 8], np.where(rng.random(X.shape) < 0.1, np.nan, X), y)
+
+
+def too_low_to_measure(rng):
+    X = related(2000, 8, 0.7, rng)
+    y = X[:, 3] + 0.5 * rng.normal(size=2000)
+    X[X[:, 3] < -0.7, 3] = np.nan
+    return finds([3], X, y)
+
+
+def early_deaths_of_carriers(rng):
+    X = np.c_[rng.normal(size=(300, 3)), rng.random((300, 300)) < 0.01]
+    return finds([0], X, censor(cox_times(X[:, 0], rng), X[:, 0], rng))
+
+
+def effects_that_cancel(rng):
+    X = rng.normal(size=(150, 1)) + 0.002 * rng.normal(size=(150, 40))
+    return finds(range(2), X, 500 * (X[:, 0] - X[:, 1]) + (X[:, 0] + rng.normal(size=150)) / 2)
+
+
+def hundreds_of_near_copies(rng):
+    """Here a fit is right if a set holds the true column, and the errors count its absence."""
+    X = rng.normal(size=(700, 1)) + 0.002 * rng.normal(size=(700, 600))
+    fit = ss.SupportSelector().fit(X, X[:, 0] + rng.normal(size=700))
+    held = any(0 in each for each in fit.credible_sets_)
+    return held, 1 - held
+
+
+def without_sizes_of_the_start():
+    start = Regression._start
+
+    def from_slopes(self, *given):
+        nothing = start(self, *given[:4], given[4][:0], given[5])
+        return start(self, *given)._replace(size=nothing.size)
+
+    return patch.object(Regression, "_start", from_slopes)
+
+
+def with_expected_events_alone():
+    given = Hazards.given
+
+    def expected(self, mean, sd):
+        rows = given(self, mean, sd)
+        return rows._replace(information=np.maximum(self.event - rows.score, 1e-12))
+
+    return patch.object(Hazards, "given", expected)
+
+
+def without_a_line_for_gaps():
+    further = Search._further
+    return patch.object(
+        Search,
+        "_further",
+        lambda *given: {key: terms for key, terms in further(*given).items() if "gaps" not in key},
+    )
+
+
 def without_spread_on(part):
     terms = Model._spread_terms
     return patch.object(
@@ -101,6 +166,11 @@ def without_spread_on(part):
 
 def replacing(name, value):
     return lambda: patch(f"{HOME}.{name}", value)
+
+
+def first_views(count):
+    views = Search._views
+    return patch.object(Search, "_views", lambda *given: islice(views(*given), count))
 
 
 def without_sandwich():
@@ -142,18 +212,13 @@ PARTS = {
         "A cubic link, large and small effects",
         recovers(ss.Scenario(30, beta=[8, 8, 1, 1, 1] + [0] * 25, link="cubic", noise=2), 1000),
     ),
-    "Leverage given back to the noise": Part(
-        replacing("model._leverage", lambda jacobian, _: np.zeros(len(jacobian))),
-        "A cubic link with 25 effects",
-        recovers(ss.Scenario(100, 25, "cubic"), 400),
-    ),
     "A floor under the noise": Part(
         replacing("model._QUIETEST", 0.0),
         "A cubic link with little noise",
         recovers(ss.Scenario(100, 16, "cubic", noise=0.3), 600),
     ),
     "Bends": Part(
-        replacing("model._BEND_KNOTS", 2), "A bent effect, and a proxy for it", bent_effect
+        replacing("search._BEND_KNOTS", 2), "A bent effect, and a proxy for it", bent_effect
     ),
     "Far cells pulled in": Part(
         replacing("design._FAR", np.inf), "One mistyped cell", mistyped_cell
@@ -170,7 +235,7 @@ PARTS = {
         replacing("model._ROWS_PER_EFFECT", 0), "Two classes that 40 rows split", split_classes
     ),
     "The cubic view of y": Part(
-        replacing("search.Search._views", lambda self: [(self.ranks, 1.0)]),
+        lambda: first_views(2),
         "The link z³ − 3z",
         recovers(ss.Scenario(60, 4, lambda z: z**3 - 3 * z), 400),
     ),
@@ -187,6 +252,29 @@ PARTS = {
     ),
     "A wider pool for few rows": Part(
         replacing("posterior.FEW_ROWS", 0), "60 rows of 2,000 related columns", few_rows_and_factors
+    ),
+    "A wider pool for near copies": Part(
+        replacing("posterior._IN_THE_RUNNING", np.inf), "600 near copies", hundreds_of_near_copies
+    ),
+    "Draws credited to a stand-in": Part(
+        replacing("sets._PRESUMED", 1e-9), "600 near copies", hundreds_of_near_copies
+    ),
+    "Starting from the fitted sizes": Part(
+        without_sizes_of_the_start, "Two large effects that cancel", effects_that_cancel
+    ),
+    "The even view of y": Part(
+        lambda: first_views(1), "The link z²", recovers(ss.Scenario(60, 4, np.square), 400)
+    ),
+    "Gaps predicted": Part(
+        replacing("search.fill_gaps", lambda *given: None),
+        "A tenth of the cells missing, among related columns",
+        gaps_beside_neighbours,
+    ),
+    "A line for the rows with a gap": Part(
+        without_a_line_for_gaps, "A column whose low values are missing", too_low_to_measure
+    ),
+    "Events counted in the information": Part(
+        with_expected_events_alone, "Censored times and rare columns", early_deaths_of_carriers
     ),
 }
 

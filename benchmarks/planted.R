@@ -1,4 +1,5 @@
-# The R side of planted.py. Usage: Rscript planted.R export <table> <file>, or susie <folder>.
+# The R side of planted.py and messy.py.
+# Usage: Rscript planted.R export <matrix> <file>, table <table> <file>, or susie <folder>.
 arguments <- commandArgs(trailingOnly = TRUE)
 
 if (arguments[1] == "export") {
@@ -7,6 +8,9 @@ if (arguments[1] == "export") {
     ames = model.matrix(~ . - Sale_Price, modeldata::ames)[, -1]
   )
   write.table(X, arguments[3], row.names = FALSE, col.names = FALSE)
+} else if (arguments[1] == "table") {
+  home <- if (arguments[2] == "rotterdam") "survival" else "modeldata"
+  write.csv(getExportedValue(home, arguments[2]), arguments[3], row.names = FALSE)
 } else {
   # One line for each outcome: the CPU time, then each set as positions from 0.
   read <- function(name) as.matrix(read.table(file.path(arguments[2], name)))

@@ -25,6 +25,9 @@ OUTCOMES = {
     "binary": lambda z, noise: 1.0 * (z + noise > 0),
 }
 FDR = 0.1
+CALIBRATION = [
+    "Sets that hold a true variable", "True, of columns over 0.9", f"False discovery rate at {FDR}",
+]  # fmt: skip
 
 
 class Trait(NamedTuple):
@@ -80,25 +83,28 @@ def covered(variables, sets):
     return [any(j in each for each in sets) for j in variables]
 
 
-def valid(sets, trait):
-    return [np.isin(each, trait.support).any() for each in sets]
+def valid(sets, support):
+    return [np.isin(each, support).any() for each in sets]
+
+
+def calibration_row(fits):
+    """Return the figures of CALIBRATION for some fits, each paired with its true support."""
+    sets, sure, false = [], [], []
+    for fit, support in fits:
+        found = within_fdr(fit.inclusion_, FDR) if fit.p_value_ <= fit.alpha else []
+        sets += valid(fit.credible_sets_, support)
+        sure += list(np.isin(np.flatnonzero(fit.inclusion_ > 0.9), support))
+        false.append(np.isin(found, support, invert=True).sum() / max(len(found), 1))
+    return [share(sets), share(sure), f"{np.mean(false):.3f}"]
 
 
 def calibration(replicates, seed, riboflavin):
-    yield [
-        "Predictors", "Outcome", "Sets that hold a true variable", "True, of columns over 0.9",
-        f"False discovery rate at {FDR}", "In a set, of those with t over 10",
-    ]  # fmt: skip
+    yield ["Predictors", "Outcome", *CALIBRATION, "In a set, of those with t over 10"]
     for name, outcome, X, traits in cells(replicates, seed, riboflavin):
-        sets, sure, false, strong = [], [], [], []
-        for trait in traits:
-            fit = ss.SupportSelector().fit(X, trait.y)
-            found = within_fdr(fit.inclusion_, FDR) if fit.p_value_ <= fit.alpha else []
-            sets += valid(fit.credible_sets_, trait)
-            sure += list(np.isin(np.flatnonzero(fit.inclusion_ > 0.9), trait.support))
-            false.append(np.isin(found, trait.support, invert=True).sum() / max(len(found), 1))
-            strong += covered(trait.strong, fit.credible_sets_)
-        yield [name, outcome, share(sets), share(sure), f"{np.mean(false):.3f}", share(strong)]
+        fits = [(ss.SupportSelector().fit(X, trait.y), trait) for trait in traits]
+        strong = [hit for fit, trait in fits for hit in covered(trait.strong, fit.credible_sets_)]
+        row = calibration_row((fit, trait.support) for fit, trait in fits)
+        yield [name, outcome, *row, share(strong)]
 
 
 def susie(X, outcomes):
@@ -137,7 +143,8 @@ def against_susie(replicates, seed, riboflavin):
                 for method in found
             ]
         )
-        right = [np.concatenate(list(map(valid, method, traits))) for method in found]
+        supports = [trait.support for trait in traits]
+        right = [np.concatenate(list(map(valid, method, supports))) for method in found]
         sizes = [[len(each) for sets in method for each in sets] for method in found]
         pairs = [
             ", ".join(f"{np.mean(each):.{digits}f}" if len(each) else "none" for each in values)

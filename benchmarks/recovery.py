@@ -13,6 +13,7 @@ import scipy.stats
 import simsupport as ss
 from benchmarks.ablation import ablation
 from benchmarks.harness import borrow_peers
+from benchmarks.messy import against_cox, even, messy, real
 from benchmarks.planted import against_susie, calibration
 from simsupport import Genotypes
 
@@ -135,6 +136,10 @@ TABLES = {
     "comparison": (comparison, "Exact signed recovery on other scenarios", 100),
     "calibration": (calibration, "Effects planted among real predictors", 200),
     "susie": (against_susie, "SupportSelector, then susieR on normal scores", 50),
+    "real": (real, "Real tables as they come", 3),
+    "messy": (messy, "Effects planted among categories, gaps and censored times", 200),
+    "cox": (against_cox, "Exact signed recovery with 60% of times censored", 200),
+    "even": (even, "Exact recovery under even links, at p = 200 and s = 5", 200),
     "ablation": (ablation, "Share of fits that are right, with and without each part", 100),
 }
 
@@ -142,7 +147,7 @@ TABLES = {
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--table", choices=TABLES, action="append", help="default: all")
-    parser.add_argument("--replicates", type=int, help="default: 50 to 1000, by table")
+    parser.add_argument("--replicates", type=int, help="default: 3 to 1000, by table")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--riboflavin", metavar="CSV", help="the data of R's package hdi")
@@ -151,8 +156,8 @@ def main():
         rows, title, replicates = TABLES[name]
         replicates = replicates if args.replicates is None else args.replicates
         print(f"\n## {title}\n\n{replicates} replicates per cell, seed {args.seed}.\n")
-        real = rows in (calibration, against_susie)
-        options = {"riboflavin": args.riboflavin} if real else {"n_jobs": args.jobs}
+        planted = rows in (calibration, against_susie)
+        options = {"riboflavin": args.riboflavin} if planted else {"n_jobs": args.jobs}
         for i, row in enumerate(rows(replicates=replicates, seed=args.seed, **options)):
             rule = "\n|" + " --- |" * len(row) if i == 0 else ""
             print("| " + " | ".join(map(str, row)) + " |" + rule, flush=True)

@@ -19,6 +19,8 @@ SELECTORS = [
     ss.StabilitySelector(n_pairs=3),
 ]
 
+HIDDEN = {name: property() for name in ("predict", "predict_proba", "score")}
+
 pytestmark = pytest.mark.filterwarnings("ignore:No features were selected")
 
 
@@ -31,13 +33,14 @@ def inapplicable(estimator):
     checks = {
         f"check_sample_weight_equivalence_on_{kind}_data": random for kind in ("dense", "sparse")
     }
-    if isinstance(estimator, ss.SingleIndexLasso):
+    if isinstance(estimator, ss.SingleIndexLasso | ss.SupportSelector):
         checks["check_supervised_y_2d"] = "y may be one column, without a warning"
     return checks
 
 
 @estimator_checks.parametrize_with_checks(
-    [*SELECTORS, ss.ClimePrecision(n_folds=2)], expected_failed_checks=inapplicable
+    [*SELECTORS, ss.SupportClassifier(), ss.ClimePrecision(n_folds=2)],
+    expected_failed_checks=inapplicable,
 )
 def test_estimator_checks(estimator, check, monkeypatch):
     monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # or scikit-learn skips one check
@@ -53,6 +56,8 @@ def test_estimator_checks(estimator, check, monkeypatch):
     ],
 )
 def test_data_frame_checks(selector, check):
+    if isinstance(selector, ss.SupportSelector):  # the others of its methods find columns by name
+        selector = type("SupportSelector", (ss.SupportSelector,), HIDDEN)()
     check(name(selector), selector)
 
 

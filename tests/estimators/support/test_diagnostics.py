@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
+from scipy.special import softmax
 from sklearn.linear_model import Lasso, LinearRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
@@ -65,8 +66,9 @@ def test_many_rows_are_not_enough_where_neighbours_are_alike():
     X = rng.normal(size=(2000, 1)) + 0.02 * rng.normal(size=(2000, 30))
     y = X[:, 10] + rng.normal(size=2000)
     report = ss.diagnose(ss.SupportSelector().fit(X, y), X, y)
-    assert not report.enough
-    assert len(report.stand_ins) > 10
+    assert (report.s, report.enough) == (1, False)
+    one_effect = softmax(-1000 * np.log(1 - np.corrcoef(X.T, y)[-1, :-1] ** 2))  # its posterior
+    assert one_effect[[report.weakest, *report.stand_ins]].sum() > 0.9 > 2 * one_effect.max()
     assert report.rows_needed > 10_000
 
 

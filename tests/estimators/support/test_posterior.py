@@ -11,7 +11,7 @@ from scipy.interpolate import CubicSpline
 from scipy.special import comb, softmax
 
 import simsupport as ss
-from simsupport.estimators.support import posterior
+from simsupport.estimators.support import posterior, sampler
 from simsupport.estimators.support.design import Design
 from simsupport.estimators.support.likelihood import Ranks
 from simsupport.estimators.support.model import Model, Working
@@ -25,7 +25,7 @@ NONE = np.arange(0)
 def regression(X, y):
     n = len(y)
     working = Working(np.zeros(n), np.ones(n), y - y.mean(), n * y.var(), X[:, :0])
-    return posterior.Regression(Design(X), np.ones(X.shape[1], bool), working, X[:, :0])
+    return posterior.Regression(Design(X), working, X[:, :0])
 
 
 def test_the_sampler_agrees_with_averaging_the_likelihood_over_the_prior():
@@ -51,14 +51,44 @@ def test_the_sampler_agrees_with_averaging_the_likelihood_over_the_prior():
     assert_allclose(sampled.draws.mean(axis=0), exact[sampled.pool], atol=0.02)
 
 
+@pytest.mark.parametrize("rows_as_source", [False, True])
+def test_with_factors_the_sampler_agrees_with_summing_over_supports(rows_as_source, monkeypatch):
+    """With known noise and only small effects, each support has a normal likelihood."""
+    monkeypatch.setattr(sampler, "_LEVELS_PER_SWEEP", 3 if rows_as_source else 64)
+    rng, n, starts = np.random.default_rng(0), 8 if rows_as_source else 80, [0, 1, 2, 5, 9]
+    x = rng.normal(size=(n, 4)) + rng.normal(size=(n, 1))
+    X = np.c_[
+        x[:, :2],
+        np.eye(3)[np.digitize(x[:, 2], [-1, 1])],
+        np.eye(4)[np.digitize(x[:, 3], [-1, 0, 1])],
+    ]
+    y = 3 * x.mean(axis=1) / n**0.5 + rng.normal(size=n)
+    scales, odds, df = np.array([0.2, 0.5, 1.5]), np.array([0.5, 0.7, 1.0, 1.3]), 10**9
+    weights, supports = [], list(product([0, 0.4], [0, 0.4], [0, *scales], [0, *scales]))
+    for sds in supports:
+        covariance = np.eye(n) + X * np.repeat(sds, np.diff(starts)) ** 2 @ X.T
+        k, factors = np.count_nonzero(sds), np.count_nonzero(sds[2:])
+        chance = odds[:k].prod() / 3**factors
+        weights.append(scipy.stats.multivariate_normal(cov=covariance).logpdf(y) + np.log(chance))
+    exact = softmax(weights) @ (np.array(supports) > 0)
+    assert np.sum((exact > 0.1) & (exact < 0.9)) >= 3
+    prior = sampler.Prior(odds, 0.2, 0.1, 1 - 1e-12, scales)
+    start = sampler.Start(np.full(4, -1), np.zeros(4, int), 1.0, 1.0)
+    source = X if rows_as_source else X.T @ X
+    draws, chances, _ = sampler.sample(
+        source, X.T @ y, 1.0 * df, df, np.array(starts), prior, start, 40_000
+    )
+    assert_allclose([chances, draws.mean(axis=0)], [exact, exact], atol=0.015)
+
+
 def test_the_pool_reaches_a_stand_in_that_adds_too_little_to_rank_high():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(600, 3000))
     X[:, 0] = X[:, 2000] + 0.03 * rng.normal(size=600)
     y = X[:, 2000] + rng.normal(size=600)
     working = Working(np.zeros(600), np.ones(600), y - y.mean(), 600 * y.var(), X[:, :0])
-    given = posterior.Regression(Design(X), np.ones(3000, bool), working, X[:, :1])
-    assert sorted(find_effects(given.posterior(np.array([0]), 100))[0].columns) == [0, 2000]
+    given = posterior.Regression(Design(X), working, X[:, :1])
+    assert sorted(find_effects(given.posterior(np.array([0]), 100))[0].variables) == [0, 2000]
 
 
 def test_more_near_copies_than_the_usual_pool_share_one_effect():
@@ -80,7 +110,7 @@ def test_two_correlated_effects_are_not_taken_for_stand_ins():
     draws = np.random.default_rng(0).random((1000, 3)) < [0.8, 0.8, 0.5]
     draws[:, 2] = ~draws[:, 1]
     drawn = posterior.Posterior(np.arange(3), draws, lambda _: np.ones(3), draws.mean(axis=0), None)
-    effects = {tuple(effect.columns): effect.probability for effect in find_effects(drawn)}
+    effects = {tuple(effect.variables): effect.probability for effect in find_effects(drawn)}
     assert effects == pytest.approx({(0,): draws[:, 0].mean(), (1, 2): 1})
 
 
@@ -95,7 +125,7 @@ def test_two_classes_give_the_probit_fit():
     probit = sm.Probit(y, sm.add_constant(X)).fit(disp=0)
     model = Model(Ranks(y), X[:, :0], X[:, :0])
     model.fit(X, {}, X @ [1, -1, 1])
-    assert_allclose(model.mean - model.ranks.high.min(), probit.fittedvalues, atol=0.03)
+    assert_allclose(model.mean - model.outcome.high.min(), probit.fittedvalues, atol=0.03)
 
 
 def test_row_terms_are_the_derivatives_of_the_log_likelihood():
@@ -124,7 +154,7 @@ def test_the_p_value_is_just_above_the_union_of_exact_f_tests(k, share):
     df, p = 199, 300
     statistic = (1 / share - 1) * (df - k) / k
     exact = np.log(scipy.stats.f.sf(statistic, k, df - k) * comb(p, k) * k * (k + 1))
-    assert exact - 1e-9 <= log_p_value(share, k, df, p) < exact + 0.1
+    assert exact - 1e-9 <= log_p_value(share, k, df, k, p) < exact + 0.1
 
 
 def test_splines_are_natural_and_held_out_values_come_from_refitting():

@@ -194,6 +194,10 @@ def with_value(value):
     ids=["nan", "inf", "text", "nan in y", "lengths", "indexes", "constant y", "two rows"],
 )
 def test_bad_input_is_named(name, X, y, message):
+    if name == "SupportSelector" and "missing value" in message:
+        fitted = fit(name, X, y)
+        assert fitted.n_missing_.sum() + fitted.n_dropped_ == 1
+        return
     with pytest.raises(ValueError, match=message):
         fit(name, X, y)
 
