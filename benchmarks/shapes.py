@@ -16,7 +16,7 @@ from benchmarks.worker import arrange
 class Shape:
     n: int
     p: int
-    correlation: str = "weak"  # a key of CORRELATIONS
+    design: str = "weak"  # a key of CORRELATIONS or of DESIGNS
     layout: str = "C"  # "C", "F", "frame" or "sparse"
     density: float = 1.0
     signals: int = 10
@@ -26,8 +26,8 @@ class Shape:
         return "square" if self.n == self.p else "tall" if self.n > self.p else "wide"
 
     def __str__(self):
-        layout = f"sparse {self.density:.1%}" if self.layout == "sparse" else self.layout
-        return f"{self.n}x{self.p} {self.kind} {self.correlation} {layout}"
+        density = f" {self.density:.1%}" * (self.density < 1)
+        return f"{self.n}x{self.p} {self.kind} {self.design} {self.layout}{density}"
 
 
 # The correlation of neighbouring columns, and the share of variance in a factor common to all.
@@ -48,7 +48,7 @@ class FamilyCase:
 
 
 def sparse_shape(n, p, density):
-    return Shape(n, p, "none", "sparse", density)
+    return Shape(n, p, "uniform", "sparse", density)
 
 
 @dataclass(frozen=True)
@@ -73,8 +73,9 @@ def draw(shape, family="gaussian"):
     standardise therefore solve the same problem as glmnet at no extra cost.
     """
     rng = np.random.default_rng([shape.n, shape.p])
-    X = _sparse_design(shape, rng) if shape.layout == "sparse" else _dense_design(shape, rng)
-    support = rng.choice(shape.p, shape.signals, replace=False)
+    X = _standardised(DESIGNS.get(shape.design, _normal)(shape, rng))
+    candidates = min(shape.p, 500) if shape.design == "words" else shape.p  # the commonest words
+    support = rng.choice(candidates, shape.signals, replace=False)
 
     def index():
         sizes = rng.choice([-1, 1], shape.signals) * rng.uniform(1, 2, shape.signals)
@@ -118,21 +119,86 @@ def stored(X, y, layout="C", support=()):
         yield Problem(X, y, np.asarray(support), name)
 
 
-def _dense_design(shape, rng):
-    rho, common = CORRELATIONS[shape.correlation]
+def _standardised(X):
+    """Scale the columns that vary, in place, and centre them if X is dense."""
+    if sparse.issparse(X):
+        scale = np.sqrt(X.power(2).mean(axis=0) - X.mean(axis=0) ** 2)
+        X.data /= np.repeat(scale, np.diff(X.indptr))
+        return X
+    X = np.asarray(X, float)
+    X -= X.mean(axis=0)
+    scale = np.sqrt(np.einsum("ij,ij->j", X, X) / len(X))
+    X /= np.where(scale > 0, scale, 1)
+    return X
+
+
+def _normal(shape, rng):
+    rho, common = CORRELATIONS[shape.design]
     X = rng.standard_normal((shape.p, shape.n)).T
     for j in range(1, shape.p):
         X[:, j] = rho * X[:, j - 1] + np.sqrt(1 - rho**2) * X[:, j]
     if common:
         X += np.sqrt(common / (1 - common)) * rng.standard_normal((shape.n, 1))
-    X -= X.mean(axis=0)
-    X /= np.sqrt(np.einsum("ij,ij->j", X, X) / shape.n)
     return X
 
 
-def _sparse_design(shape, rng):
+def _uniform(shape, rng):
     X = sparse.random_array((shape.n, shape.p), density=shape.density, format="csc", rng=rng)
     X.data += 0.5
-    scale = np.sqrt(X.power(2).mean(axis=0) - X.mean(axis=0) ** 2)
-    X.data /= np.repeat(scale, np.diff(X.indptr))
     return X
+
+
+def _counts(columns, p):
+    """Count the columns that each row of a table names."""
+    rows = np.arange(columns.size) // columns.shape[1]
+    return sparse.csc_array((np.ones(columns.size), (rows, columns.ravel())), (len(columns), p))
+
+
+def _zipf(count, size, rng):
+    """Draw from `count` values, the k-th of which is k times rarer than the first."""
+    rate = 1 / np.arange(1, count + 1)
+    return rng.choice(count, size, p=rate / rate.sum())
+
+
+def _words(shape, rng):
+    """Texts of thirty words. Many words occur once, so many columns are copies, or empty."""
+    return _counts(_zipf(shape.p, (shape.n, 30), rng), shape.p)
+
+
+def _one_hot(shape, rng):
+    """Twelve factors, from a few levels to very many, with a column for every level."""
+    ends = np.geomspace(shape.p / 100, shape.p, 12).round().astype(int) + np.arange(-11, 1)
+    ends = np.maximum(ends, 2 * np.arange(1, 13))
+    starts = np.append(0, ends[:-1])
+    levels = [a + _zipf(b - a, shape.n, rng) for a, b in zip(starts, ends, strict=True)]
+    return _counts(np.transpose(levels), shape.p)
+
+
+def genotypes(shape, rng):
+    """Counts of an allele, as int8. In each block of 50, a person has two of 12 haplotypes."""
+    X = np.empty((shape.p, shape.n), np.int8)
+    for block in np.split(X, range(50, shape.p, 50)):
+        haplotypes = rng.random((len(block), 12)) < rng.uniform(0.05, 0.5, (len(block), 1))
+        mother, father = _zipf(12, (2, shape.n), rng)
+        np.add(haplotypes[:, mother], haplotypes[:, father], out=block, dtype=np.int8)
+        changed = rng.integers(block.size, size=block.size // 500)  # mutations and misreadings
+        block.flat[changed] = rng.integers(3, size=len(changed))
+    return X.T
+
+
+def _spectra(shape, rng):
+    """Mixtures of twenty broad peaks on a drifting baseline, with a little noise."""
+    place = np.linspace(0, 1, shape.p)
+    peaks = np.exp(-(((place - rng.random((20, 1))) / rng.uniform(0.02, 0.15, (20, 1))) ** 2))
+    baseline = rng.standard_normal((shape.n, 2)) @ [np.ones(shape.p), place]
+    noise = 2e-3 * rng.standard_normal((shape.n, shape.p))
+    return rng.lognormal(sigma=0.5, size=(shape.n, 20)) @ peaks + baseline + noise
+
+
+DESIGNS = {
+    "uniform": _uniform,
+    "words": _words,
+    "one-hot": _one_hot,
+    "genotypes": genotypes,
+    "spectra": _spectra,
+}

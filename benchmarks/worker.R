@@ -10,10 +10,12 @@ options(warn = -1)
 control <- function(tol) if (is.null(tol)) list() else list(thresh = tol, maxit = 1e9)
 
 # Without `tol` this is R's default run. With it, tall data get the faster covariance updates.
-path <- function(X, y, family = "gaussian", grouped = FALSE, lambdas = NULL, tol = NULL) {
+path <- function(X, y, family = "gaussian", grouped = FALSE, l1_ratio = 1, lambdas = NULL,
+                 tol = NULL) {
   covariance <- ncol(X) < 500 || (!is.null(tol) && is.matrix(X) && nrow(X) >= ncol(X))
   if (family == "cox") y <- survival::Surv(y[, 1], y[, 2])
-  fit <- glmnet(X, y, family, lambda = lambdas, control = control(tol), cox.ties = "breslow",
+  fit <- glmnet(X, y, family, alpha = l1_ratio, lambda = lambdas, control = control(tol),
+                cox.ties = "breslow",
                 type.gaussian = if (covariance) "covariance" else "naive",
                 type.multinomial = if (grouped) "grouped" else "ungrouped")
   function() { # putting the answer into shape is not timed
