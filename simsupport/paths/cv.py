@@ -1,11 +1,20 @@
 """K-fold cross-validation of a path, with the conventions of R's ``cv.glmnet``."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ..table import Array, check_aligned, check_choice, check_count, check_flag, check_vector
+from ..table import (
+    Array,
+    check_aligned,
+    check_choice,
+    check_count,
+    check_flag,
+    check_vector,
+    progress_bar,
+)
 from ..table.folds import draw_folds, number_folds, row_key
 from . import measures
 from .curve import CrossValidation
@@ -101,11 +110,11 @@ def cross_validate(
     by_fold = len(weights) >= 3 * len(used)  # otherwise R takes the spread over rows
     score = partial(_score_fold, request, path.lambdas, gammas, measure, by_fold)
     held_out = [np.flatnonzero(folds == fold) for fold in used]
-    scored = (
-        list(map(score, held_out))
-        if n_jobs is None
-        else _in_parallel(score, held_out, n_jobs, request.solver)
-    )
+    scored = []
+    with progress_bar(len(used), "fold", "Cross-validation") as advance:
+        for result in _each(score, held_out, n_jobs, request.solver):
+            scored.append(result)
+            advance()
     errors = np.concatenate([error for error, _ in scored], axis=-1)
     shares = np.concatenate([share for _, share in scored])
     count, defined = len(shares), ~np.isnan(errors).any(axis=(0, 1))
@@ -122,13 +131,18 @@ def cross_validate(
     )
 
 
-def _in_parallel(score: Any, held_out: list[Array], n_jobs: int, solver: str) -> list[Any]:
+def _each(score: Any, held_out: list[Array], n_jobs: int | None, solver: str) -> Iterator[Any]:
+    if n_jobs is None:
+        yield from map(score, held_out)
+        return
     from joblib import Parallel, delayed
     from threadpoolctl import threadpool_limits
 
     prefer = "processes" if solver == "glmnet" else "threads"  # the Fortran has global state
     with threadpool_limits(1):
-        return Parallel(n_jobs, prefer=prefer)(delayed(score)(rows) for rows in held_out)
+        yield from Parallel(n_jobs, prefer=prefer, return_as="generator")(
+            map(delayed(score), held_out)
+        )
 
 
 def _score_fold(

@@ -24,6 +24,7 @@ from ..table import (
     label,
     require_memory,
 )
+from ..table.dense import product, take_columns
 from ..table.outcomes import check_offset
 from . import knots, relaxation
 from .exact.walk import walk
@@ -317,7 +318,7 @@ class Path:
             if missing := [name for name in self.names if name not in given]:
                 raise ValueError(f"X has no column {missing[0]!r}, which the path was fitted on.")
             X = X[self.names]
-        X, p = check_matrix(X)[0], self._shape[1]
+        X, p = check_matrix(X, compact=True)[0], self._shape[1]
         if X.shape[1] != p:
             raise ValueError(f"X has {X.shape[1]} columns but the path was fitted on {p}.")
         return X
@@ -327,7 +328,7 @@ def _link(fits: Fits, X: Matrix, offset: Array | None) -> Array:
     """Return the linear predictors, (L, K, m), for solutions on the scale of X."""
     length, width, used = fits.beta.shape
     require_memory(16 * X.shape[0] * length * width, "A prediction at every lambda")
-    part = X if used == X.shape[1] else X[:, fits.columns]
-    link = (fits.beta.reshape(length * width, used) @ part.T).reshape(length, width, -1)
+    part = X if used == X.shape[1] else take_columns(X, fits.columns)
+    link = product(part, fits.beta.reshape(length * width, used).T).T.reshape(length, width, -1)
     link = link + fits.intercept[..., None]
     return link if offset is None else link + offset

@@ -111,7 +111,7 @@ def _plain(problem: Problem, grid: Array | Grid, thresh: float) -> tuple[Fits, s
 
 def check_request(X: Any, y: Any, options: dict[str, Any], data: Data | None = None) -> Request:
     """Check every option of `lasso_path`, and X too unless ``data`` has it checked already."""
-    matrix, names = check_matrix(X) if data is None else (data.X, data.names)
+    matrix, names = check_matrix(X, compact=True) if data is None else (data.X, data.names)
     n, p = matrix.shape
     if n == 1:
         raise ValueError("X has 1 sample; a path needs at least 2 rows.")

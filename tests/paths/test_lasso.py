@@ -49,7 +49,7 @@ def test_large_sparse_supports_are_exact_without_a_gram_matrix(family, monkeypat
     calls, original = [], conjugate.minimise
     monkeypatch.setattr(conjugate, "minimise", lambda *a: calls.append(original(*a)) or calls[-1])
     path = ss.lasso_path(sp.csc_array(X), y, n_lambda=25, lambda_min_ratio=0.03, family=family)
-    assert any(calls)
+    assert calls
     assert kkt(X, y, path, family=family) < 1e-8
 
 

@@ -11,7 +11,7 @@ import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 
 import simsupport as ss
-from tests.paths.optimality import problem
+from tests.paths.optimality import FAMILIES, outcome, problem, stacked
 
 rng = np.random.default_rng(0)
 X = rng.integers(0, 2, size=(40, 5)).astype(float)
@@ -121,3 +121,16 @@ def test_a_dense_fit_needs_less_than_one_more_copy(shape):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < X.nbytes
+
+
+@pytest.mark.parametrize("kind", FAMILIES)
+def test_int8_genotypes_give_the_float64_path_folds_and_predictions(kind):
+    rng = np.random.default_rng(0)
+    X = rng.integers(3, size=(90, 3000), dtype=np.int8)
+    y = outcome(X[:, :3] @ [2.0, -1.0, 1.0] + rng.normal(size=90), kind)
+    options = {"n_folds": 3, "n_lambda": 8, "lambda_min_ratio": 0.3} | FAMILIES[kind]
+    compact, wide = (ss.cv_lasso(each, y, **options) for each in (X, X.astype(float)))
+    assert compact.path._live().columns.X is X
+    np.testing.assert_allclose(stacked(compact.path), stacked(wide.path), atol=1e-7)
+    np.testing.assert_allclose(compact.mean_error, wide.mean_error, rtol=1e-7)
+    np.testing.assert_allclose(compact.path.predict(X), wide.path.predict(1.0 * X), atol=1e-6)

@@ -146,8 +146,9 @@ def test_word_counts_need_no_fallback_to_a_factor(monkeypatch):
     met, minimise = [], conjugate.minimise
     monkeypatch.setattr(conjugate, "minimise", lambda *a: met.append(minimise(*a)) or met[-1])
     assert ss.lasso_path(X, y).df.max() > 500
-    assert len(met) > 20
-    assert all(met)
+    assert len(met) > 3
+    assert not any(failed.any() for _, _, failed, _ in met)
+    assert max(products for *_, products in met) < 1500
 
 
 @given(st.sampled_from([(40, 10), (15, 30)]), st.integers(0, 2**32 - 1))

@@ -1,170 +1,217 @@
-"""Minimise a penalised quadratic with no standing factor: for groups, and for very large supports.
+"""Minimise a penalised quadratic with no standing factor: for groups, and for large supports.
 
 A coordinate sweep settles which groups are zero, and a Newton step then moves the others. A
-coefficient that shares its norm with no other is a group of one.
+coefficient that shares its norm with no other is a group of one. Each lane has its own problem.
 """
 
 import numpy as np
 
-from ...compiled import inner_kernel, kernel, lean_kernel
+from ...compiled import kernel, lean_kernel
 from ...table import Array
-from .certificate import UNSEEN, Terms, pull, rounding, tolerance
-from .hessians import Hessian, read, record, workspace
+from .certificate import ROUNDING, SLACK, UNSEEN, Terms
+from .hessians import Hessian, multiply, workspace
+from .lanes import Lanes, anywhere, clip, lanes, larger, magnitude, root, same, where, zeros
 from .support import Support, solve_directly, solve_iteratively, support_of
 from .sweep import sweep
 
 _LARGEST_FACTOR = 2000
+_CAUTION = 0.1  # the damping at first, and at most, as a share of the pull over the coefficient
 
 
 @kernel
 def minimise(
-    H: Hessian,
-    terms: Terms,
-    lam: float,
-    point: Array,
-    slope: Array,
-    x: Array,
-    spanned: Array,
-    goal: float,
-    budget: int,
-) -> bool:
-    """Move x to the minimiser of the model that falls by ``slope`` at ``point``.
+    H: Hessian, terms: Terms, settings: Array, points: Array, slopes: Array, budget: int
+) -> tuple[Array, Array, Array, int]:
+    """Minimise the models that fall by ``slopes`` at ``points``, in at most ``budget`` products.
 
-    Stop within about ``goal`` tolerances and return True, or after ``budget`` products and return
-    False. ``spanned`` starts at zero, and is as the certificate's ``excused``.
+    ``settings`` holds the lambdas, and how many tolerances each may stop short. Returns the points
+    reached, flags like the certificate's ``excused``, flags for the lanes that failed, and the
+    number of products.
     """
-    m, size, work, one = len(x), terms.group, workspace(H), np.intp(1)
-    gradient, forces, allowed, aim = np.empty(m), np.empty(m), np.empty(m), np.empty(size)
-    spent, effort, stopped, hard = 0, 10, False, False
-    while spent < budget:
-        moved = spent > 0
+    m, work, everything = len(points), workspace(H), np.arange(len(points))
+    lam, goal, point, slope = lanes(settings)[0], lanes(settings)[1], lanes(points), lanes(slopes)
+    results, room, moved = zeros(3, m), lanes(zeros(16, m)), np.empty(m, np.intp)
+    x, spanned, diagonal = lanes(results)[0], lanes(results)[1], lanes(H.diagonal)
+    gradient, forces, allowed, residual, goals = room[0], room[1], room[2], room[3], room[4]
+    for v in range(m):
+        x[v], gradient[v] = point[v], slope[v]
+    column = (H.vectors.dense.size + len(H.vectors.data)) / H.vectors.count  # its entries
+    spent, effort, tries, hard, caution = 0, 10, 0, False, same(_CAUTION)
+    while True:
+        _pull(terms, lam, x, gradient, forces)
+        noise, worst, unsolved, entering = same(terms.scale), same(0.0), same(0.0), same(0.0)
+        moving = 0
         for v in range(m):
-            gradient[v] = x[v] - point[v]
-            moved |= gradient[v] != 0
-        if moved:
-            record(H, work, H.lines, H.picks, one, gradient)
-            read(H, work, H.lines, H.picks, one, gradient)
-        for v in range(m):
-            gradient[v] = slope[v] - gradient[v]
-        pull(terms, lam, x, gradient, forces)
+            noise += magnitude(x[v]) * diagonal[v]
+            moving += anywhere(x[v])
         # Moves from the point are small, so they carry less rounding than the loss's gradient does.
-        tolerance(terms, lam, goal, rounding(terms.scale, x, H.diagonal) / 8, allowed)
-        worst, failing, entering, moving = 0.0, False, False, 0
+        noise = ROUNDING / 8 * noise + 1e-300
         for v in range(m):
-            allowed[v] += spanned[v] * UNSEEN * terms.scale
-            worst, failing = max(worst, abs(forces[v])), failing | (abs(forces[v]) > allowed[v])
-            entering |= (x[v] == 0) & (abs(forces[v]) > allowed[v] / 2)
-            moving += x[v] != 0
-        if not failing:
-            return True
-        # Once a factor would have been cheaper, the columns are nearly collinear.
-        hard = moving <= _LARGEST_FACTOR and (hard or spent > 3 * moving + 50)
-        if hard:
-            _admit_one(x, forces, allowed, size)
-        swept = entering or stopped or size > 1
-        changed = swept and sweep(H, terms, lam, work, slope, x, forces, allowed, aim)
+            allowed[v] = goal * SLACK * clip(lam * terms.grain[v], 0.0, terms.ceiling) + noise
+            allowed[v] += spanned[v] * (UNSEEN * terms.scale)
+            size = magnitude(forces[v])
+            worst, unsolved = larger(worst, size), larger(unsolved, size > allowed[v])
+            entering += (x[v] == 0.0) * (size > allowed[v] * 0.5)
+        if spent >= budget or not anywhere(unsolved):
+            lanes(results)[2, 0] = unsolved
+            return results[0], results[1], results[2, 0], spent
 
-        # The damping vanishes with the pull. It keeps the step finite where columns are dependent.
-        S = support_of(H, terms, lam, x, (1e-6 if hard else 0.1) * min(worst / terms.scale, 1.0))
-        k = len(S.variables)
-        downhill, residual, goals, step = np.empty(k), np.empty(k), np.empty(k), np.zeros(k)
-        if swept:
-            read(H, work, S.lines, S.picks, size, downhill)
-        # While the support changes, or a group turns, a rough direction is enough.
-        rough = worst * (0.03 if changed else 1e-3 * (size > 1))
-        effort = min(effort + 5 if changed else 4 * effort + 100, 2 * k + 50)
-        for i, v in enumerate(S.variables):
-            downhill[i] = (slope[v] - downhill[i] if swept else gradient[v]) - lam * terms.l2[
-                v
-            ] * x[v]
-            residual[i] = S.free[i] * (downhill[i] - lam * terms.l1[v] * S.units[i])
-            goals[i] = allowed[v] / 2 + rough
+        # Once a run of factors would have been cheaper, the columns are nearly collinear.
+        price = 5 + moving**2 / (6 * column) + moving / 2 * (len(H.own) > 0)
+        hard |= spent > 50 + price * (2 + moving / 30) or (tries > 2 and price < 30)
+        hard &= moving <= _LARGEST_FACTOR
         if hard:
-            spent += solve_directly(H, work, S, residual, step, spanned)
+            _admit_one(x, forces, allowed, terms.group)
+        swept, changed = tries > 0 or terms.group > 1 or anywhere(entering * unsolved), same(0.0)
+        if swept:
+            changed = sweep(H, terms, lam, work, gradient, x, forces, allowed, unsolved, room[5])
+        # Where columns are dependent, damping keeps a step to about the size of its coefficients.
+        damping = caution * worst * (1e-4 if hard else 1.0)
+        S = support_of(H, terms, lam, x, damping, room[6:10])
+        if swept:
+            _refresh(H, work, point, slope, x, moved, S.variables, gradient)
+        # While the support changes, or a group turns, a rough direction is enough.
+        rough = worst * where(changed, 0.05, 1e-3 * (terms.group > 1))
+        effort = effort + 4 if anywhere(changed) else 4 * effort + 100
+        effort = min(effort, 2 * len(S.variables) + 50)
+        for v in S.variables:
+            gradient[v] -= lam * terms.l2[v] * x[v]
+            residual[v] = unsolved * S.free[v] * (gradient[v] - lam * terms.l1[v] * S.units[v])
+            goals[v] = allowed[v] * 0.5 + rough
+        if hard:
+            solve_directly(H, work, S, residual, spanned, room[10:])
+            spent += int(price)
         else:
-            spent += solve_iteratively(H, work, S, residual, goals, effort, step)
-        tries = _advance(H, terms, lam, work, S, downhill, step, x)
-        spent, stopped = spent + 3 + tries, tries > 0
-        if goal > 1 and not (swept or stopped):
-            return True
-    return False
+            spent += solve_iteratively(H, work, S, residual, goals, effort, room[10:])
+        tries, whole = _advance(H, terms, lam, work, S, gradient, x, room[10:])
+        caution = where(whole, caution * 0.5, clip(4 * caution, 0.0, _CAUTION))
+        _refresh(H, work, point, slope, x, moved, everything, gradient)
+        spent += 3 + tries
 
 
 @lean_kernel
-def _admit_one(x: Array, forces: Array, allowed: Array, size: int) -> None:
+def _refresh(
+    H: Hessian,
+    work: Lanes,
+    point: Lanes,
+    slope: Lanes,
+    x: Lanes,
+    moved: Array,
+    wanted: Array,
+    gradient: Lanes,
+) -> None:
+    """Compute some entries of minus the model's gradient at x; the others are lost."""
+    count = 0
+    for v in range(len(x)):
+        gradient[v], moved[count] = x[v] - point[v], v
+        count += anywhere(gradient[v])
+    multiply(H, work, moved[:count], gradient, wanted, gradient)
+    for v in wanted:
+        gradient[v] = slope[v] - gradient[v]
+
+
+@lean_kernel
+def _pull(terms: Terms, lam: Lanes, x: Lanes, gradient: Lanes, out: Lanes) -> None:
+    """Fill ``out`` with the certificate's pull, in lanes."""
+    count = len(x) // terms.group
+    for g in range(count):
+        norm = free = same(0.0)
+        for v in range(g, len(x), count):
+            norm += x[v] * x[v]
+        bound = lam * terms.l1[g]
+        shrink = lam * terms.l2[g]
+        if anywhere(norm):
+            shrink += where(norm, bound / root(norm), 0.0)
+        for v in range(g, len(x), count):
+            force = gradient[v] - shrink * x[v]
+            out[v] = force * where(force > 0.0, x[v] < terms.upper[v], x[v] > terms.lower[v])
+            free += out[v] * out[v]
+        share, pulled = norm > 0.0, (norm == 0.0) * (free > bound * bound)
+        if anywhere(pulled):  # at zero the penalty resists in every direction
+            share = where(pulled, 1 - bound / root(free), share)
+        for v in range(g, len(x), count):
+            out[v] *= share
+
+
+@lean_kernel
+def _admit_one(x: Lanes, forces: Lanes, allowed: Lanes, size: int) -> None:
     """Cancel the pull on all the zero groups, but for the hardest once the others have settled.
 
     Near copies that entered together would have to leave one at a time.
     """
-    count, inside, outside, best = len(x) // size, 0.0, 0.0, -1
+    count, inside, outside, best = len(x) // size, same(0.0), same(0.0), same(-1.0)
     for g in range(count):
-        active, excess = False, 0.0
+        active = excess = same(0.0)
         for v in range(g, len(x), count):
-            active, excess = active or x[v] != 0, max(excess, abs(forces[v]) - allowed[v])
-        if active:
-            inside = max(inside, excess)
-        elif excess > outside:
-            outside, best = excess, g
+            active += x[v] != 0.0
+            excess = larger(excess, magnitude(forces[v]) - allowed[v])
+        inside = where(active, larger(inside, excess), inside)
+        harder = (active == 0.0) * (excess > outside)
+        outside, best = where(harder, excess, outside), where(harder, g, best)
     for v in range(len(x)):
-        if x[v] == 0 and (v % count != best or inside > 0.1 * outside):
-            forces[v] = 0.0
+        forces[v] *= larger(x[v] != 0.0, (best == v % count) * (inside <= 0.1 * outside))
 
 
-@inner_kernel
+@lean_kernel
 def _advance(
     H: Hessian,
     terms: Terms,
-    lam: float,
-    work: Array,
+    lam: Lanes,
+    work: Lanes,
     S: Support,
-    downhill: Array,
-    step: Array,
-    x: Array,
-) -> int:
-    """Take as much of the step as lowers the objective; return how many trials that needed.
+    downhill: Lanes,
+    x: Lanes,
+    room: Lanes,
+) -> tuple[int, Lanes]:
+    """Take as much of the step in ``room[0]`` as lowers the objective; return the trials needed.
 
     Halving pauses at the length at which the first group reaches zero, so that it can leave.
     """
-    m, length, first_stop = len(step), 1.0, 1.0
-    move, image = np.empty(m), np.empty(m)
-    for first in range(0, m, S.size):
-        norm = inwards = 0.0
-        for i in range(first, first + S.size):
-            norm, inwards = norm + S.units[i] * x[S.variables[i]], inwards - S.units[i] * step[i]
-        if lam * terms.l1[S.variables[first]] > 0 and norm < first_stop * inwards:
-            first_stop = norm / inwards * (1 + 1e-12)
+    step, move, image, length, first_stop = room[0], room[1], room[2], same(1.0), same(1.0)
+    for g in S.groups:
+        norm = inwards = same(0.0)
+        for v in range(g, len(x), S.count):
+            norm, inwards = norm + S.units[v] * x[v], inwards - S.units[v] * step[v]
+        sooner = (lam * terms.l1[g] > 0.0) * (norm < first_stop * inwards)
+        first_stop = where(sooner, norm / inwards * (1 + 1e-12), first_stop)
+    whole = same(0.0)
     for tries in range(1, 60):
-        rise, plain = _project(terms, lam, S, x, step, length, move), S.size == 1
-        for i in range(m):
-            plain &= move[i] == step[i]
-        if not plain:  # otherwise the objective is the quadratic that the step was made to lower
-            record(H, work, S.lines, S.picks, S.size, move)
-            read(H, work, S.lines, S.picks, S.size, image)
-            for i, v in enumerate(S.variables):
-                rise += move[i] * ((image[i] + lam * terms.l2[v] * move[i]) / 2 - downhill[i])
-        if plain or rise <= 0:
-            for i, v in enumerate(S.variables):
-                x[v] = min(max(x[v] + move[i], terms.lower[v]), terms.upper[v])
-            return 0 if plain else tries
-        length = max(length / 2, first_stop) if length > first_stop else length / 2
-    return 60
+        rise, bent = _project(terms, lam, S, x, step, length, move), same(terms.group - 1)
+        for v in S.variables:
+            bent += move[v] != length * step[v]
+        if anywhere(bent):  # otherwise the objective is the quadratic that the step was to lower
+            multiply(H, work, S.variables, move, S.variables, image)
+            for v in S.variables:
+                rise += move[v] * ((image[v] + lam * terms.l2[v] * move[v]) * 0.5 - downhill[v])
+        taken = larger(bent == 0.0, rise <= 0.0)
+        for v in S.variables:
+            x[v] = where(taken, clip(x[v] + move[v], terms.lower[v], terms.upper[v]), x[v])
+        whole = taken if tries == 1 else whole
+        shorter = where(length > first_stop, larger(length * 0.5, first_stop), length * 0.5)
+        length = where(taken, 0.0, shorter)
+        if not anywhere(length):
+            return tries if tries > 1 or anywhere(bent) else 0, whole
+    return 60, whole
 
 
 @lean_kernel
 def _project(
-    terms: Terms, lam: float, S: Support, x: Array, step: Array, length: float, move: Array
-) -> float:
+    terms: Terms, lam: Lanes, S: Support, x: Lanes, step: Lanes, length: Lanes, move: Lanes
+) -> Lanes:
     """Stop a step at the bounds, or at zero if a group passes it; return the penalty's rise."""
-    rise = 0.0
-    for first in range(0, len(step), terms.group):
-        bound, ahead, old, growth = lam * terms.l1[S.variables[first]], 0.0, 0.0, 0.0
-        for i in range(first, first + terms.group):
-            ahead += S.units[i] * (x[S.variables[i]] + length * step[i])
-        for i in range(first, first + terms.group):
-            v = S.variables[i]
-            move[i] = min(max(length * step[i], terms.lower[v] - x[v]), terms.upper[v] - x[v])
-            if bound > 0 and ahead < 0:
-                move[i] = -x[v]
-            old, growth = old + x[v] ** 2, growth + move[i] * (2 * x[v] + move[i])
-        rise += bound * growth / (np.sqrt(max(old + growth, 0.0)) + np.sqrt(old))
+    rise = same(0.0)
+    for g in S.groups:
+        bound, ahead, old, growth = lam * terms.l1[g], same(0.0), same(0.0), same(0.0)
+        for v in range(g, len(x), S.count):
+            ahead += S.units[v] * (x[v] + length * step[v])
+        for v in range(g, len(x), S.count):
+            target = x[v] + length * step[v]
+            cut = where(
+                (bound > 0.0) * (ahead < 0.0), 0.0, clip(target, terms.lower[v], terms.upper[v])
+            )
+            move[v] = where(cut == target, length * step[v], cut - x[v])
+            old, growth = old + x[v] * x[v], growth + move[v] * (2 * x[v] + move[v])
+        rise += where(
+            old, bound * growth / (root(larger(old + growth, same(0.0))) + root(old)), 0.0
+        )
     return rise

@@ -6,7 +6,7 @@ from ...compiled import submatrix
 from ...table import Array, require_memory
 from ...table.columns import Columns
 from ..families.base import Family
-from .products import combine, correlate, vectors
+from .products import multiply_rows, vectors
 
 
 class GramLoss:
@@ -52,7 +52,7 @@ class RowLoss:
         """Return the linear predictors, of shape (L, K, n)."""
         table = points.reshape(-1, self.width)
         link = (
-            combine(self.columns, np.ascontiguousarray(table))
+            multiply_rows(self.columns, np.ascontiguousarray(table), False)
             if self.Z.sparse
             else table @ self.columns.dense
         )
@@ -62,7 +62,9 @@ class RowLoss:
         """Return minus the gradient at each point."""
         residuals = self.family.residual(self.link(points)).reshape(-1, self.Z.n)
         residuals *= self.family.weights
-        gradients = correlate(self.columns, residuals) if self.Z.sparse else residuals @ self.Z.X
+        gradients = (
+            multiply_rows(self.columns, residuals, True) if self.Z.sparse else residuals @ self.Z.X
+        )
         return gradients.reshape(points.shape)
 
     def value(self, points: Array, gradients: Array) -> Array:

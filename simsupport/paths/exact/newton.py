@@ -13,6 +13,7 @@ from ..fits import Fits
 from .anderson import DEPTH, accelerate
 from .certificate import NOTHING, ROUNDING, ConvergenceError, Terms, residuals
 from .guesses import carry_on
+from .lanes import LANES
 from .losses import GramLoss, RowLoss
 from .steps import FactorStep, IterativeStep, works_by_rows
 
@@ -48,6 +49,7 @@ class Newton:
         They start from ``guess`` where it has them, and otherwise carry on from ``recent``. The
         block may end once a solution has over ``max_df`` variables.
         """
+        lambdas = lambdas[:LANES] if self.iterative else lambdas
         points, gradients = self._start(lambdas, recent, guess)
         known = None if guess is None else self._residuals(lambdas, points, gradients)
         solved = self._iterate(lambdas, points, gradients, known, max_df * self.family.width + 1)
@@ -62,6 +64,7 @@ class Newton:
     def _prepare(self, by_rows: bool) -> None:
         """Choose how to compute the loss, and lay out the penalty to match its coefficients."""
         family, p, penalty, self.by_rows = self.family, self.part.p, self.penalty, by_rows
+        self.iterative = by_rows or penalty.group > 1
         self.loss: GramLoss | RowLoss
         if family.quadratic and not by_rows:
             self.loss = GramLoss(family, self.part, self.correlation)
@@ -83,11 +86,11 @@ class Newton:
         """Return a point for each lambda, and its gradient."""
         known = self._points(recent)
         last, count = known[-1:], len(lambdas)
-        if guess is None and self.family.quadratic:
+        if guess is None and self.family.quadratic and not self.iterative:
             return last.repeat(count, axis=0), self.loss.gradient(last).repeat(count, axis=0)
         points = carry_on(recent.lambdas, known, lambdas, self.terms)
         if guess is not None:
-            points[: len(guess.lambdas)] = self._points(guess)
+            points[: len(guess.lambdas)] = self._points(guess)[:count]
         gradients = self.loss.gradient(points)
         far = ~(np.abs(points - last).max(axis=1) < _SHORT)
         if far.any() and not self.family.quadratic:
@@ -128,10 +131,10 @@ class Newton:
             if len(new) < len(todo):
                 end = todo[len(new)]
                 todo, lam, old, slope = (rows[: len(new)] for rows in (todo, lam, old, slope))
-            if not step.exact:
+            if not (step.exact or self.by_rows):
                 accelerate(self.terms, old, new, todo, history, counts)
             ahead = self.loss.gradient(new) if step.gradients is None else step.gradients
-            before, age = residual, age + 1
+            before, age, self.diagonal = residual, age + 1, step.diagonal
             residual = self._residuals(lam, new, ahead, step.spanned)
             if not step.exact:
                 before = self._residuals(lam, old, slope) if before is None else before[: len(new)]
@@ -140,7 +143,7 @@ class Newton:
                 self.debt += len(todo) * (age > _USUAL)
                 if self.debt > self.price and residual.max() > 1e4:
                     self.step = None
-            points[todo], gradients[todo], self.diagonal = new, ahead, step.diagonal
+            points[todo], gradients[todo] = new, ahead
             todo, residual = todo[residual > 1], residual[residual > 1]
             if len(todo) == 0:
                 self.strained = stalls > _STALLS
@@ -148,13 +151,9 @@ class Newton:
         return todo[0]
 
     def _model(self, point: Array, lam: float, count: int) -> FactorStep | IterativeStep:
-        step: FactorStep | IterativeStep
-        if self.by_rows or self.terms.group > 1:
-            step = IterativeStep(self.loss, self.terms, point, self.by_rows)
-        else:
-            step = FactorStep(self.loss, self.terms, point, lam, count)
-        self.diagonal = step.diagonal
-        return step
+        if self.iterative:
+            return IterativeStep(self.loss, self.terms, point, self.by_rows)
+        return FactorStep(self.loss, self.terms, point, lam, count)
 
     def _guard(
         self,
@@ -219,7 +218,7 @@ class Newton:
         The bound is for the worst case, so iterations first try for less. It is capped, so that a
         point cannot pass by being huge.
         """
-        share = 1 / 4 if self.by_rows or self.terms.group > 1 else 1 / 32
+        share = 1 / 4 if self.iterative else 1 / 32
         if self.family.quadratic or self.steps > _PATIENCE / 2:
             share = 2
         size = self.terms.scale + np.abs(points) @ self.diagonal

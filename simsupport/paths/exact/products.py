@@ -1,7 +1,7 @@
-"""Products with chosen columns of a matrix, dense or sparse, for several lines of numbers at once.
+"""Products with chosen columns of a matrix, dense or sparse, in lanes.
 
-Entry i of a list pairs column ``picks[i]`` with line ``lines[i]``. Entries come in groups of
-``size``; four groups that use the same lines share each pass over a line.
+A table has a line of numbers for each of K predictors. Coefficient v belongs to line ``v // count``
+and to column ``v % count``. Lists of coefficients are in increasing order.
 """
 
 from typing import NamedTuple
@@ -11,12 +11,14 @@ import scipy.sparse as sp
 
 from ...compiled import kernel, lean_kernel
 from ...table import Array, Matrix
+from .lanes import LANES, Lanes, lanes, same, zeros
 
 
 class Vectors(NamedTuple):
-    """Columns of one ``length``: the rows of ``dense``, or else the parts of a CSC array."""
+    """``count`` columns of one ``length``: the rows of ``dense``, or the parts of a CSC array."""
 
     length: int
+    count: int  # type: ignore[assignment]
     dense: Array
     data: Array
     rows: Array
@@ -27,84 +29,89 @@ def vectors(X: Matrix) -> Vectors:
     """Describe the columns of X; unsigned positions spare the compiled loops a test."""
     if sp.issparse(X):
         parts = X.data, X.indices.astype(np.uint32), X.indptr.astype(np.uint64)
-        return Vectors(X.shape[0], np.empty((0, 0)), *parts)
+        return Vectors(X.shape[0], X.shape[1], np.empty((0, 0)), *parts)
     parts = np.empty(0), np.empty(0, np.uint32), np.empty(0, np.uint64)
-    return Vectors(len(X), np.ascontiguousarray(X.T), *parts)
+    return Vectors(X.shape[0], X.shape[1], np.ascontiguousarray(X.T), *parts)
 
 
 @kernel
-def combine(A: Vectors, coefficients: Array) -> Array:
-    """Return A times each row of coefficients, in rows."""
-    table, picks = np.zeros((len(coefficients), A.length)), np.arange(coefficients.shape[1])
-    for k in range(len(table)):
-        scatter(A, coefficients[k], np.full(len(picks), k), picks, np.intp(1), table)
-    return table
-
-
-@kernel
-def correlate(A: Vectors, table: Array) -> Array:
-    """Return A' times each row of a table, in rows."""
-    picks = np.arange(max(len(A.dense), len(A.starts) - 1))
-    out = np.empty((len(table), len(picks)))
-    for k in range(len(table)):
-        gather(A, table, np.full(len(picks), k), picks, np.intp(1), out[k])
+def multiply_rows(A: Vectors, given: Array, transposed: bool) -> Array:
+    """Return A, or its transpose, times each row of a table, in rows."""
+    long, short, everything = zeros(1, A.length), zeros(1, A.count), np.arange(A.count)
+    source, target = (long, short) if transposed else (short, long)
+    out = np.empty((len(given), target.shape[1]))
+    for first in range(0, len(given), LANES):
+        used = min(LANES, len(given) - first)
+        for i in range(source.shape[1]):
+            for lane in range(LANES):
+                source[0, i, lane] = given[np.uintp(first + min(lane, used - 1)), i]
+        if transposed:
+            gather(A, lanes(long), everything, lanes(short)[0])
+        else:
+            scatter(A, lanes(short)[0], everything, lanes(long))
+        for lane in range(used):
+            row = out[first + lane]
+            for i in range(len(row)):
+                row[i] = target[0, i, lane]
     return out
 
 
 @lean_kernel
-def scatter(
-    A: Vectors, values: Array, lines: Array, picks: Array, size: int | np.intp, out: Array
-) -> None:
-    """Add each column, times its value, to its line."""
-    dense, data, rows, starts, first = A.dense, A.data, A.rows, A.starts, 0
-    while first < len(values):
-        if (
-            len(dense)
-            and first + 3 * size < len(values)
-            and lines[first] == lines[first + 3 * size]
-        ):
-            for e in range(first, first + size):
-                a, b, c, d = picks[e], picks[e + size], picks[e + 2 * size], picks[e + 3 * size]
-                s, t, u, v = values[e], values[e + size], values[e + 2 * size], values[e + 3 * size]
-                line = out[lines[e]]
-                for i in range(A.length if s or t or u or v else 0):
-                    line[i] += s * dense[a, i] + t * dense[b, i] + u * dense[c, i] + v * dense[d, i]
-            first += 4 * int(size)
-            continue
-        j, value, line = picks[first], values[first], out[lines[first]]
-        if value != 0 and len(dense):
+def scatter(A: Vectors, values: Lanes, chosen: Array, table: Lanes) -> None:
+    """Fill each line with the sum of its chosen columns, each times its value."""
+    dense, data, rows, starts, at = A.dense, A.data, A.rows, A.starts, 0
+    for k in range(len(table)):
+        line, base = table[k], k * A.count
+        for i in range(A.length):
+            line[i] = same(0.0)
+        while len(dense) and at + 3 < len(chosen) and chosen[at + 3] < base + A.count:
+            a, b, c, d = chosen[at], chosen[at + 1], chosen[at + 2], chosen[at + 3]
+            s, t, u, v = values[a], values[b], values[c], values[d]
+            e, f, g, h = dense[a - base], dense[b - base], dense[c - base], dense[d - base]
             for i in range(A.length):
-                line[i] += value * dense[j, i]
-        elif value != 0:
-            for entry in range(starts[j], starts[j + 1]):
-                line[rows[entry]] += value * data[entry]
-        first += 1
+                line[i] = line[i] + s * e[i] + t * f[i] + u * g[i] + v * h[i]
+            at += 4
+        while at < len(chosen) and chosen[at] < base + A.count:
+            j, s = np.uintp(chosen[at] - base), values[chosen[at]]
+            if len(dense):
+                for i in range(A.length):
+                    line[i] += s * dense[j, i]
+            else:
+                for entry in range(starts[j], starts[j + np.uintp(1)]):
+                    line[rows[entry]] += s * data[entry]
+            at += 1
 
 
 @lean_kernel
-def gather(
-    A: Vectors, table: Array, lines: Array, picks: Array, size: int | np.intp, out: Array
-) -> None:
-    """Fill ``out`` with the inner product of each column and its line."""
-    dense, data, rows, starts, first = A.dense, A.data, A.rows, A.starts, 0
-    while first < len(out):
-        if len(dense) and first + 3 * size < len(out) and lines[first] == lines[first + 3 * size]:
-            for e in range(first, first + size):
-                a, b, c, d = picks[e], picks[e + size], picks[e + 2 * size], picks[e + 3 * size]
-                line, s, t, u, v = table[lines[e]], 0.0, 0.0, 0.0, 0.0
-                for i in range(A.length):
-                    s += line[i] * dense[a, i]
-                    t += line[i] * dense[b, i]
-                    u += line[i] * dense[c, i]
-                    v += line[i] * dense[d, i]
-                out[e], out[e + size], out[e + 2 * size], out[e + 3 * size] = s, t, u, v
-            first += 4 * int(size)
-            continue
-        j, line, total = picks[first], table[lines[first]], 0.0
-        if len(dense):
+def gather(A: Vectors, table: Lanes, chosen: Array, out: Lanes) -> None:
+    """Set each chosen entry of ``out`` to the inner product of its column and its line."""
+    dense, at = A.dense, 0
+    for k in range(len(table)):
+        line, base = table[k], k * A.count
+        while len(dense) and at + 3 < len(chosen) and chosen[at + 3] < base + A.count:
+            a, b, c, d = chosen[at], chosen[at + 1], chosen[at + 2], chosen[at + 3]
+            e, f, g, h = dense[a - base], dense[b - base], dense[c - base], dense[d - base]
+            s = t = u = v = same(0.0)
             for i in range(A.length):
-                total += line[i] * dense[j, i]
-        else:
-            for entry in range(starts[j], starts[j + 1]):
-                total += line[rows[entry]] * data[entry]
-        out[first], first = total, first + 1
+                s += line[i] * e[i]
+                t += line[i] * f[i]
+                u += line[i] * g[i]
+                v += line[i] * h[i]
+            out[a], out[b], out[c], out[d] = s, t, u, v
+            at += 4
+        while at < len(chosen) and chosen[at] < base + A.count:
+            out[chosen[at]] = inner(A, chosen[at] - base, line)
+            at += 1
+
+
+@lean_kernel
+def inner(A: Vectors, j: int, line: Lanes) -> Lanes:
+    """Return the inner product of one column and a line."""
+    dense, data, rows, even, odd = A.dense, A.data, A.rows, same(0.0), same(0.0)
+    if len(dense):
+        for i in range(A.length):
+            even, odd = odd, even + line[i] * dense[j, i]  # two sums need not wait for each other
+    else:
+        for entry in range(A.starts[j], A.starts[j + 1]):
+            even, odd = odd, even + line[rows[entry]] * data[entry]
+    return even + odd

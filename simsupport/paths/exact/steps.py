@@ -11,8 +11,8 @@ from ...table import Array
 from ...table.columns import Columns
 from ..families.base import Family
 from . import active_set, conjugate, hessians
-from .certificate import NOTHING, Terms
-from .guesses import carry_on
+from .certificate import NOTHING, SLACK, Terms
+from .lanes import LANES, to_lanes
 from .losses import GramLoss, RowLoss
 
 _FACTORS = 2**23  # most numbers in the factors that the lambdas of a block keep to themselves
@@ -28,8 +28,8 @@ def works_by_rows(family: Family, terms: Terms, part: Columns, variables: int) -
         return part.p > 2 * per_column if family.quadratic else variables > 3 * per_column
     if variables > max(3 * part.n * family.width, 500) and terms.l2.any():
         return True
-    large = variables > 500 and variables * family.width > 10 * per_column
-    return large and part.sparse and family.has_origin  # Cox's curvature is not a sum over rows
+    large = variables > 250 and variables * family.width > 10 * per_column
+    return large and part.sparse
 
 
 class FactorStep:
@@ -103,18 +103,18 @@ class IterativeStep:
         self.budget *= 100 if terms.group > 1 and self.exact else 1
         self.rows = loss if by_rows and isinstance(loss, RowLoss) else None
         if self.rows is None:
-            self.hessian = hessians.from_matrix(
-                loss.hessian(point, np.arange(len(point))), len(point)
-            )
+            matrix = loss.hessian(point, np.arange(len(point)))
+            self.hessian = hessians.from_matrix(matrix, len(point))
         else:
-            self.hessian, Z = hessians.from_rows(self.rows.Z, loss.family.width), self.rows.columns
+            Z = self.rows.columns
             self.squares = Z._replace(dense=Z.dense**2, data=Z.data**2)
-            self._weigh(self.rows, self.rows.link(point[None])[0])
+            if self.exact:
+                self._weigh(self.rows, point[None])
 
     @property
     def diagonal(self) -> Array:
         """The Hessian's diagonal."""
-        return self.hessian.diagonal
+        return self.hessian.diagonal[:, 0]
 
     def __call__(
         self,
@@ -125,26 +125,25 @@ class IterativeStep:
         residuals: Array | None,
         max_size: int,
     ) -> Array:
-        """Return the model's minimisers, as far as they are found."""
-        targets, terms, self.spanned = points.copy(), self.terms, np.zeros(points.shape)
-        links = self.rows.link(points) if self.rows and not self.exact else None
-        for i, lam in enumerate(lambdas):
-            if self.rows and links is not None:
-                self._weigh(self.rows, links[i])
-            if residuals is None and i:
-                targets[i] = carry_on(lambdas[:i], targets[:i], lambdas[i : i + 1], terms)[0]
-            # Far from the solution, a rough step is as good as an exact one.
-            goal = 0.5 if self.exact else 1e7 if residuals is None else max(residuals[i] / 100, 0.5)
-            model = self.hessian, terms, lam, points[i], gradients[i]
-            # Where the model only stands for the loss, any progress on it is a step.
-            if (
-                not conjugate.minimise(*model, targets[i], self.spanned[i], goal, self.budget)
-                and self.exact
-            ):
-                return targets[:i]
-            if np.count_nonzero(targets[i]) > max_size:
-                return targets[: i + 1]
-        return targets
+        """Return the model's minimisers, as far as they are found, for up to eight lambdas."""
+        count = min(len(lambdas), LANES)
+        if self.rows and not self.exact:
+            self._weigh(self.rows, points[:count])
+        # Far from the solution, a rough step is as good as an exact one.
+        goals = np.full(count, 0.5 if self.exact else 1e7)
+        if residuals is not None and not self.exact:
+            share = np.clip(SLACK * residuals, 1e-4, 0.03) if self.rows else 0.01
+            goals = np.maximum(share * residuals, 0.5)[:count]
+        settings = np.array([to_lanes(lambdas[:count]), to_lanes(goals)])
+        start = to_lanes(points[:count]), to_lanes(gradients[:count])
+        found, spanned, failed, _ = conjugate.minimise(
+            self.hessian, self.terms, settings, *start, self.budget
+        )
+        if self.exact and failed.any():  # where the model only stands for the loss, any step helps
+            count = min(count, failed.argmax())
+        self.spanned = spanned.T[:count].copy()
+        return found.T[:count].copy()
 
-    def _weigh(self, loss: RowLoss, link: Array) -> None:
-        self.hessian = hessians.weigh(self.hessian, self.squares, *loss.family.curvature(link))
+    def _weigh(self, loss: RowLoss, points: Array) -> None:
+        curvature = loss.family.curvature(loss.link(points))
+        self.hessian = hessians.from_rows(loss.columns, self.squares, curvature)

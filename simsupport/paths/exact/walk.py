@@ -4,7 +4,7 @@ import warnings
 
 import numpy as np
 
-from ...table import Array
+from ...table import Array, progress_bar
 from ..fits import Fits
 from ..grid import ENDED, Grid
 from ..problem import Problem
@@ -36,25 +36,29 @@ def walk(
     progress = np.array([recent.dev_ratio, recent.df, recent.dev_ratio])
     max_df = rule.max_df if rule else problem.columns.p
     sets = WorkingSets(problem, wanted[-1], max_df) if len(route) else None
-    while sets and not end and (done := progress.shape[1] - 1) < len(route):
-        ahead = guess.rows(slice(done, None)) if guess and len(guess.lambdas) > done else None
-        solver, count = sets.choose(recent, route[done:], ahead)
-        block = route[done : done + count]
-        try:
-            fits = sets.confirm(
-                solver.solve(block, recent, ahead and ahead.rows(slice(count)), max_df)
-            )
-        except ConvergenceError as error:
-            if not (solved := int(np.count_nonzero(stops <= done)) * partial):
-                raise
-            warnings.warn(f"The path ends after {solved} lambdas. {error}", stacklevel=4)
-            end = solved, "no solution was found at the next lambda"
-            break
-        if len(fits.lambdas):
-            recent = fits.rows(slice(-3, None))
-            parts.append(problem.refine(fits))
-            progress = np.hstack([progress, [parts[-1].dev_ratio, parts[-1].df, fits.dev_ratio]])
-            end = rule and rule.stop(problem, *progress[:, stops[stops < progress.shape[1]]])
+    with progress_bar(len(route), "lambda", "Path") as advance:
+        while sets and not end and (done := progress.shape[1] - 1) < len(route):
+            ahead = guess.rows(slice(done, None)) if guess and len(guess.lambdas) > done else None
+            solver, count = sets.choose(recent, route[done:], ahead)
+            block = route[done : done + count]
+            try:
+                fits = sets.confirm(
+                    solver.solve(block, recent, ahead and ahead.rows(slice(count)), max_df)
+                )
+            except ConvergenceError as error:
+                if not (solved := int(np.count_nonzero(stops <= done)) * partial):
+                    raise
+                warnings.warn(f"The path ends after {solved} lambdas. {error}", stacklevel=4)
+                end = solved, "no solution was found at the next lambda"
+                break
+            if len(fits.lambdas):
+                advance(len(fits.lambdas))
+                recent = fits.rows(slice(-3, None))
+                parts.append(problem.refine(fits))
+                progress = np.hstack(
+                    [progress, [parts[-1].dev_ratio, parts[-1].df, fits.dev_ratio]]
+                )
+                end = rule and rule.stop(problem, *progress[:, stops[stops < progress.shape[1]]])
     length, reason = end or (len(wanted), ENDED)
     return Fits.join(parts, stops[:length])._replace(lambdas=wanted[:length]), reason
 

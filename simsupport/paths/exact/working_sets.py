@@ -7,12 +7,14 @@ from ...table.copies import first_copy
 from ..fits import Fits
 from ..problem import Problem
 from .certificate import NOTHING, residuals
+from .lanes import LANES
 from .newton import Newton
 from .steps import works_by_rows
 
 _STRETCH = 0.55  # smallest ratio of a block's last lambda to the one before the block
 _QUICK = 10  # Newton steps, within which a block leaves room for a longer one
 _NUMBERS = 2**23  # most that one block may hold for its rows, or for all the columns
+_NEAR = 1.25  # a gradient near its penalty may turn, so it counts as heading for this multiple
 _MARGIN = 40  # coefficients that every working set takes beyond those predicted to enter
 
 
@@ -66,8 +68,10 @@ class WorkingSets:
         predicted = self._scores(self.gradient + self.slope * (end - self.lam))
         urgency = np.maximum(predicted / self._floored(end), self.urgency)
         urgency[keep | self.spare] = 0
-        entering = min(1.5 * np.count_nonzero(urgency > 1), float(kept + _MARGIN))
-        more = int(entering) + kept // 3 + _MARGIN
+        entering = min(1.5 * np.count_nonzero(urgency > 1), 2.0 * kept + _MARGIN)
+        near = self._scores(self.gradient) / self._floored(self.lam)
+        urgency = np.maximum(urgency, _NEAR * near * (urgency > 0))
+        more = int(entering) + kept // 2 + _MARGIN
         if self.solver and self.solver.by_rows:  # without a Hessian, idle columns cost little
             more *= 2
         more = min(more, int(np.count_nonzero(urgency)))
@@ -124,6 +128,8 @@ class WorkingSets:
         else:
             self.stretch = max(self.stretch, min(self.stretch**0.5, _STRETCH))
         longest = max(min(_NUMBERS // (width * max(columns.n, columns.p)), 200), 1)
+        if solver and solver.iterative and not solver.strained:  # full lanes cost no more
+            self.stretch, longest = min(self.stretch, 0.45), LANES
         return max(int(np.count_nonzero(lambdas[:longest] >= self.stretch * last.lambdas[-1])), 1)
 
     def _whole_block(self, solver: Newton, last: Fits, lambdas: Array) -> int:

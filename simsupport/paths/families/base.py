@@ -4,7 +4,7 @@ A link holds the linear predictors, with shape (L, K, n): L fits, each of K pred
 """
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,19 @@ from ...table.columns import Columns
 from ...table.outcomes import Outcome
 from ..exact.certificate import Terms
 from ..fits import Fits
+
+
+class Curvature(NamedTuple):
+    """Second derivatives in the link, for each of L fits: ``diag(own)``, less some outer products.
+
+    These are of ``shared`` with itself, within each row. If there are ``stages``, they are instead
+    within each set of the rows up to a stage, times that stage's ``strengths``.
+    """
+
+    own: Array  # (L, K, n)
+    shared: Array | None = None  # (L, K, n)
+    stages: Array | None = None  # (n,)
+    strengths: Array | None = None  # (L, stages)
 
 
 class Family(ABC):
@@ -82,8 +95,8 @@ class Family(ABC):
         """Return minus the slope of each row's loss in its link. The link may be overwritten."""
 
     @abstractmethod
-    def curvature(self, link: Array) -> tuple[Array, Array | None]:
-        """Return (d, q) for one (K, n) link: row i adds ``diag(d[:, i]) - outer(q[:, i])``."""
+    def curvature(self, link: Array) -> Curvature:
+        """Return the second derivatives of the loss in the link."""
 
     @abstractmethod
     def fortran_outcome(self) -> dict[str, Any]:
@@ -108,9 +121,10 @@ class Family(ABC):
 
     def hessian(self, Z: Columns, link: Array, sets: list[Array]) -> Array:
         """Return the second derivatives at one link, for predictor k on the columns ``sets[k]``."""
-        own, shared = self.curvature(link)
-        if shared is None:
-            return Z.gram(sets[0], weights=own[0])
+        curvature = self.curvature(link[None])
+        if curvature.shared is None:
+            return Z.gram(sets[0], weights=curvature.own[0, 0])
+        own, shared = curvature.own[0], curvature.shared[0]
         ends = np.cumsum([0, *map(len, sets)])
         hessian = np.empty((ends[-1], ends[-1]))
         for k, left in enumerate(sets):

@@ -8,6 +8,7 @@ from ...table import Array
 from ...table.outcomes import Outcome, check_classes
 from ..exact.certificate import Terms
 from ..fits import Fits
+from .base import Curvature
 from .exponential import exp
 from .multinomial import Multinomial
 
@@ -46,10 +47,10 @@ class Binomial(Multinomial):
         totals = np.log(1 + exp(-np.abs(link))) + np.maximum(link, 0)
         return totals[:, 0] @ self.weights - link[:, 0] @ self._weighted[1]
 
-    def curvature(self, link: Array) -> tuple[Array, None]:
+    def curvature(self, link: Array) -> Curvature:
         """Return the variance of one draw."""
         odds = exp(link)
-        return self.weights * (odds / (1 + odds) ** 2 + 1e-14), None
+        return Curvature(self.weights * (odds / (1 + odds) ** 2 + 1e-14))
 
     def fortran_outcome(self) -> dict[str, Any]:
         """Return weighted counts, of the second class first, and the offset."""

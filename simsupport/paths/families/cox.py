@@ -9,7 +9,7 @@ from ...compiled import kernel
 from ...table import Array
 from ...table.columns import Columns
 from ...table.outcomes import Outcome, check_survival
-from .base import Family, gain, xlogx
+from .base import Curvature, Family, gain, xlogx
 from .exponential import LARGEST, exp
 
 _RUN = 0.02  # risk sets whose totals are within this share of each other make one run
@@ -51,9 +51,13 @@ class Cox(Family):
         """Return each row's events less those expected of it."""
         return np.subtract(self.y[1], self._expected(link[:, 0])[:, None], out=link)
 
-    def curvature(self, link: Array) -> tuple[Array, None]:
-        """Return the expected events, which bound the curvature from above."""
-        return self.weights * (self._expected(link) + 1e-14), None
+    def curvature(self, link: Array) -> Curvature:
+        """Return the covariance of one draw from each risk set, summed over the events."""
+        risk = exp(self._centred(link[:, 0]))
+        shares = self.weights * risk[:, None]
+        totals = _expect(risk, self.weights, self._stage, self._events)
+        own = self.weights * (risk[:, None] + 1e-14)
+        return Curvature(own, shares, self._stage, self._events / totals**2)
 
     def hessian(self, Z: Columns, link: Array, sets: list[Array]) -> Array:
         """Return the covariance of Z in each risk set, summed over the events.

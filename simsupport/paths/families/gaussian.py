@@ -6,7 +6,7 @@ import numpy as np
 
 from ...table import Array
 from ...table.outcomes import Outcome, check_numbers, check_responses
-from .base import Family, gain
+from .base import Curvature, Family, gain
 
 
 class Gaussian(Family):
@@ -46,9 +46,9 @@ class Gaussian(Family):
         """Return y less the link."""
         return np.subtract(self.y, link, out=link)
 
-    def curvature(self, link: Array) -> tuple[Array, None]:
+    def curvature(self, link: Array) -> Curvature:
         """Return the weights."""
-        return np.tile(self.weights, (self.width, 1)), None
+        return Curvature(np.broadcast_to(self.weights, link.shape))
 
     def fortran_outcome(self) -> dict[str, Any]:
         """Return y and the weights."""

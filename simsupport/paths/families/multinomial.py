@@ -8,7 +8,7 @@ from ...table import Array
 from ...table.outcomes import Outcome, check_classes
 from ..exact.certificate import Terms
 from ..fits import Fits
-from .base import Family, xlogx
+from .base import Curvature, Family, xlogx
 from .exponential import exp
 
 SUREST = 1e-5  # cross-validation keeps probabilities this far from 0 and 1, as R does
@@ -59,10 +59,10 @@ class Multinomial(Family):
         """Return y less the probabilities."""
         return np.subtract(self.y[-self.width :], self.mean(link), out=link)
 
-    def curvature(self, link: Array) -> tuple[Array, Array | None]:
+    def curvature(self, link: Array) -> Curvature:
         """Return the two parts of the covariance of one draw."""
         chance = self.mean(link)
-        return self.weights * (chance + 1e-14), np.sqrt(self.weights) * chance
+        return Curvature(self.weights * (chance + 1e-14), np.sqrt(self.weights) * chance)
 
     def fortran_outcome(self) -> dict[str, Any]:
         """Return weighted counts and the offset."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...table import Array
 from ...table.outcomes import Outcome, check_numbers
-from .base import Family, gain, xlogx
+from .base import Curvature, Family, gain, xlogx
 from .exponential import exp
 
 
@@ -50,9 +50,9 @@ class Poisson(Family):
         """Return y less its mean."""
         return np.subtract(self.y, exp(link), out=link)
 
-    def curvature(self, link: Array) -> tuple[Array, None]:
+    def curvature(self, link: Array) -> Curvature:
         """Return the variance, which is the mean."""
-        return self.weights * (self.mean(link) + 1e-14 * self.scale), None
+        return Curvature(self.weights * (self.mean(link) + 1e-14 * self.scale))
 
     def fortran_outcome(self) -> dict[str, Any]:
         """Return y, the offset and the weights."""
