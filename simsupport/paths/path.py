@@ -25,6 +25,7 @@ from ..table import (
     require_memory,
 )
 from ..table.dense import product, take_columns
+from ..table.frames import match_columns
 from ..table.outcomes import check_offset
 from . import knots, relaxation
 from .exact.walk import walk
@@ -144,12 +145,16 @@ class Path:
         """Column positions in order of first entry, resolved between grid points too."""
         return knots.entry_order(self._unchanged(), self.lambdas)
 
-    @cached_property
+    @property
     def aliases(self) -> list[list[Hashable]]:
         """Groups of collinear columns, one of them active, that the fit cannot tell apart."""
+        return [label(group, self.names) for group in self._alias_positions]
+
+    @cached_property
+    def _alias_positions(self) -> list[Array]:
         problem = self._unchanged()
         fits = self._solved if self.thresh is None else walk(problem, self.lambdas)[0]
-        return [label(group, self.names) for group in knots.aliases(problem, fits)]
+        return knots.aliases(problem, fits)
 
     def at(self, lam: float) -> Solution:
         """Return the solution at any lambda: a grid point's own, or else solved exactly."""
@@ -311,13 +316,7 @@ class Path:
 
     def _matched(self, X: Any) -> Matrix:
         """Check new rows, and put named columns in the order of the fit."""
-        if self.names is not None and hasattr(X, "columns") and list(X.columns) != self.names:
-            given = set(X.columns)
-            if len(set(self.names)) < len(self.names):
-                raise ValueError("Column names repeat, so X must have them in the fitted order.")
-            if missing := [name for name in self.names if name not in given]:
-                raise ValueError(f"X has no column {missing[0]!r}, which the path was fitted on.")
-            X = X[self.names]
+        X = match_columns(X, self.names, "the path")
         X, p = check_matrix(X, compact=True)[0], self._shape[1]
         if X.shape[1] != p:
             raise ValueError(f"X has {X.shape[1]} columns but the path was fitted on {p}.")

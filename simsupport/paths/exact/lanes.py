@@ -11,10 +11,9 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils, imputils
 from numba.extending import (
-    intrinsic,
     lower_builtin,
     lower_cast,
     models,
@@ -26,6 +25,7 @@ from ...compiled import inner_kernel, lean_kernel
 from ...table import Array
 
 LANES = 8
+intrinsic: Any = extending.intrinsic
 Lanes = Any  # in annotations: eight numbers, or an array of such eights
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 _ZERO = ir.Constant(_VECTOR, [0.0] * LANES)

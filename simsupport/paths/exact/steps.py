@@ -140,7 +140,7 @@ class IterativeStep:
             self.hessian, self.terms, settings, *start, self.budget
         )
         if self.exact and failed.any():  # where the model only stands for the loss, any step helps
-            count = min(count, failed.argmax())
+            count = min(count, int(failed.argmax()))
         self.spanned = spanned.T[:count].copy()
         return found.T[:count].copy()
 

@@ -147,5 +147,5 @@ class WorkingSets:
             gradient = gradient * (np.where(gradient > 0, net.upper, net.lower) != 0)
         return net.size(gradient) * self.inverse
 
-    def _floored(self, lambdas: Array) -> Array:
+    def _floored(self, lambdas: Array | float) -> Array:
         return np.maximum(lambdas, 1e-12 * self.problem.lambda_max)
