@@ -18,7 +18,7 @@ import psutil
 from threadpoolctl import threadpool_info
 
 from benchmarks.harness import PEERS, CallFailedError
-from benchmarks.report import Report
+from benchmarks.report import Report, Target
 from benchmarks.suites import SUITES
 
 
@@ -67,34 +67,31 @@ def main():
 
     names = [word for word in arguments.filters if word in SUITES] or SUITES
     words = set(arguments.filters) - set(SUITES)
-    groups = [(name, "", SUITES[name].cases) for name in names]
-    if arguments.held_out:
-        groups += [(name, ", held out", SUITES[name].held_out) for name in names]
-    groups = [
-        (name, suffix, chosen)
-        for name, suffix, cases in groups
-        if (chosen := [case for case in cases if words <= set(str(case).split())])
-    ]
+    groups = {}
+    for name in names:
+        cases = {str(case): case for case in SUITES[name].cases}
+        cases |= {f"{case} †": case for case in SUITES[name].held_out if arguments.held_out}
+        if chosen := {key: case for key, case in cases.items() if words <= set(key.split())}:
+            groups[name] = chosen
     if not groups:
         parser.error("no case matches; see --list")
     if arguments.list:
-        for name, suffix, cases in groups:
-            print("\n".join(f"{name} {case}{suffix}" for case in cases))
+        print("\n".join(f"{name} {label}" for name, cases in groups.items() for label in cases))
         return
     if not (shutil.which("Rscript") and (PEERS / "bin" / "python").exists()):
         parser.error("needs Rscript on PATH and the peers at SIMSUPPORT_PEERS; run `make bench`")
 
     describe_machine()
     report, start, failed = Report(), time.monotonic(), False
-    for name, suffix, cases in groups:
+    for name, cases in groups.items():
         suite = SUITES[name]
-        report.table(suite.title + suffix, suite.note, suite.columns)
-        for case in cases:
-            report.case(str(case))
+        report.table(suite.title, suite.columns)
+        for label, case in cases.items():
+            report.case(label)
             try:
                 suite.run(report, case)
             except CallFailedError as error:
-                report.row(str(error), targets=[("runs", "failed", False)])
+                report.row(Target("runs", f"{error} failed", False))
                 failed = True
     report.summary()
     print(f"\nThe run took {(time.monotonic() - start) / 60:.1f} minutes.")

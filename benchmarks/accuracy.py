@@ -26,7 +26,7 @@ class Accuracy:
 def coefficients(answer, p):
     """A (p, L) array for each linear predictor; an answer stacks them."""
     parts = [np.atleast_1d(answer["coef"][key]) for key in ("data", "indices", "indptr")]
-    width = len(np.atleast_2d(answer["intercept"]))
+    width = len(np.atleast_2d(answer.get("intercept", 0)))
     coef = sparse.csc_array(tuple(parts), shape=(width * p, len(parts[2]) - 1))
     coef.data[np.abs(coef.data) < ROUNDING] = 0
     coef.eliminate_zeros()
@@ -34,9 +34,19 @@ def coefficients(answer, p):
 
 
 def assess(
-    problem, answer, reference=None, family="gaussian", grouped=False, penalty="lasso", gamma=None
+    problem,
+    answer,
+    reference=None,
+    family="gaussian",
+    grouped=False,
+    l1_ratio=1,
+    penalty="lasso",
+    gamma=None,
 ):
-    """Check optimality on unit-variance columns, and compare supports with a reference path."""
+    """Check optimality on unit-variance columns, and compare supports with a reference path.
+
+    Copies of a column count as one, since any of them may stand for the rest.
+    """
     X, y = problem.X, problem.y
     n, p = X.shape
     lambdas, coefs = np.array(answer["lambdas"]), coefficients(answer, p)
@@ -45,6 +55,8 @@ def assess(
     link = np.array([part @ b for b in beta]) + np.atleast_2d(answer["intercept"])[:, None]
     residuals = _residuals(y, link, family)
     score = np.array([X.T @ residual for residual in residuals]) / (n * lambdas)
+    score[:, used] -= (1 - l1_ratio) * beta / (y.std() if family == "gaussian" else 1)
+    score /= l1_ratio
 
     def size(values):
         shared = grouped or family == "mgaussian"
@@ -57,10 +69,26 @@ def assess(
     if reference is None:
         return Accuracy(kkt, None)
 
-    ours, true = (sum(map(abs, each)) for each in (coefs, coefficients(reference, p)))
+    ours, true = (
+        problem.copies @ sum(map(abs, each)) for each in (coefs, coefficients(reference, p))
+    )
     shared = min(ours.shape[1], true.shape[1])
     differs = (ours[:, :shared] != 0) != (true[:, :shared] != 0)
     return Accuracy(kkt, np.mean(differs.sum(axis=0) > 0))
+
+
+def last_kkt(problem, answer):
+    """The KKT residual of a Gaussian LASSO's last solution, for an X too large to copy."""
+    X, lam = problem.X, answer["lambdas"][-1]
+    coef = coefficients(answer, X.shape[1])[0][:, [-1]].toarray()[:, 0]
+    used = np.flatnonzero(coef)
+    residual, worst = problem.y - answer["intercept"][-1] - X[:, used] @ coef[used], 0.0
+    for start in range(0, len(coef), 64):
+        part, signs = 1.0 * X[:, start : start + 64], np.sign(coef[start : start + 64])
+        sd = np.sqrt(np.einsum("ij,ij->j", part, part) / len(X) - part.mean(axis=0) ** 2)
+        score = residual @ part / (len(X) * lam * np.where(sd > 0, sd, np.inf))
+        worst = max(worst, np.where(signs, np.abs(score - signs), np.abs(score) - 1).max())
+    return worst
 
 
 def _residuals(y, link, family):

@@ -21,8 +21,8 @@ WORKERS = {
 }
 ONE_THREAD = {f"{pool}_NUM_THREADS": "1" for pool in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
 
-# A call that takes under 3 s is repeated, at least once and for 0.2 s, and its best time counts.
-REPEATED = {"repeat_below": 3, "repeat_for": 0.2}
+# A call that takes under 1.5 s is repeated, at least once and for 0.2 s, and its best time counts.
+REPEATED = {"repeat_below": 1.5, "repeat_for": 0.2}
 ONCE = {"repeat_below": 0, "repeat_for": 0}
 
 
@@ -31,6 +31,7 @@ class Run:
     seconds: float
     memory: int | None = None  # peak bytes beyond the data
     answer: dict | None = None
+    wall: float | None = None  # seconds on the clock, from a Python worker
     cut_off: bool = False  # if so, `seconds` is a lower bound
 
 
@@ -40,7 +41,7 @@ class CallFailedError(RuntimeError):
 
 def patience(ours):
     """How long a peer may take: past this, the exact ratio no longer decides any target."""
-    return max(2.5 * ours.seconds, 0.5)
+    return max(2.2 * ours.seconds, 0.3)
 
 
 def measure(name, problem, *, limit=float("inf"), repeats=REPEATED, **options):

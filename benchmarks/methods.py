@@ -59,7 +59,7 @@ def clime(report, p, n=1000, columns=15):
     lam = np.sqrt(np.log(p) / n)
     with stored(A, np.zeros(p)) as problem:
         ours = measure("ours.clime", problem, lam=lam, symmetrize=False)
-        W = coefficients(ours.answer, p)
+        W = coefficients(ours.answer, p)[0]
         excess = max(np.abs(W.T @ A - np.eye(p)).max() - lam, 0)
         cells = "**simsupport**", duration(ours), "", f"infeasible by {excess:.0e}"
         targets = [("feasible to 1e-8", f"{excess:.0e}", excess < 1e-8)]
@@ -70,7 +70,7 @@ def clime(report, p, n=1000, columns=15):
             return
         run = measure("peers.highs", problem, lam=lam, columns=columns)
         run = replace(run, seconds=run.seconds * p / columns)
-        theirs = abs(coefficients(run.answer, p)).sum(axis=0)
+        theirs = abs(coefficients(run.answer, p)[0]).sum(axis=0)
         gap = np.abs(abs(W[:, :columns]).sum(axis=0) - theirs).max()
         cells = f"HiGHS, from {columns} columns", duration(run), ratio(run, ours)
         targets = [faster(1000, run, ours), ("same objective", f"{gap:.0e}", gap < 1e-8)]

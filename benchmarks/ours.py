@@ -18,6 +18,10 @@ def path(X, y, **options):
     return _solution(ss.lasso_path(X, y, **options))
 
 
+def gram(X, _):
+    return {"trace": np.trace(X.T @ X)}
+
+
 def concave(X, y, **options):
     return _solution(ss.concave_path(X, y, **options))
 
@@ -57,6 +61,7 @@ def _load_kernels():
         for family, thresh in product(["gaussian", "binomial"], [None, 1e-7]):
             ss.lasso_path(X, y, lambda_min_ratio=0.1, family=family, thresh=thresh)
         ss.lasso_path(X, y, lambda_min_ratio=0.1, family="multinomial", grouped=True)
+        ss.concave_path(X, y, lambda_min_ratio=0.1)
 
 
 _load_kernels()

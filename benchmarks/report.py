@@ -1,13 +1,26 @@
 """Markdown tables, printed a row at a time, and the tally of targets."""
 
+from typing import NamedTuple
+
+
+class Target(NamedTuple):
+    """As a cell it shows what was measured, in bold if that misses."""
+
+    statement: str
+    measured: str
+    met: bool
+
+    def __str__(self):
+        return self.measured if self.met else f"**{self.measured}**"
+
 
 class Report:
     def __init__(self):
         self.targets = []
 
-    def table(self, title, note, columns):
+    def table(self, title, columns):
         self.title, self.columns = title, ["Case", *columns]
-        print(f"\n## {title}\n\n{note}\n")
+        print(f"\n## {title}\n")
         self._print(self.columns)
         self._print(["---"] * len(self.columns))
 
@@ -15,11 +28,13 @@ class Report:
         self.name, self.label = name, name
 
     def row(self, *cells, targets=()):
-        """Print a row; each target is (statement, measured value, whether it is met)."""
+        """Print a row. Targets are cells, or else are stated with a verdict in its last column."""
         verdicts = [f"{text}: {'met' if met else '**missed**'}" for text, _, met in targets]
-        blanks = [""] * (len(self.columns) - len(cells) - 2)
-        self._print([self.label, *cells, *blanks, "; ".join(verdicts)])
-        self.targets += [(self.title, self.name, *target) for target in targets]
+        line = [self.label, *map(str, cells)] + [""] * (len(self.columns) - len(cells) - 1)
+        line[-1] += "; ".join(verdicts)
+        self._print(line)
+        stated = [*targets, *(cell for cell in cells if isinstance(cell, Target))]
+        self.targets += [(self.title, self.name, *target) for target in stated]
         self.label = ""
 
     def summary(self):
@@ -50,8 +65,8 @@ def ratio(peer, ours):
 
 def faster(times, peer, ours, than=""):
     """The target that ours is `times` as fast as the peer."""
-    text = f"≥ {times:,}×" if times >= 1 else f"at most {1 / times:g}× slower than"
-    return f"{text} {than}".strip(), ratio(peer, ours), peer.seconds >= times * ours.seconds
+    text = f"≥ {times:,}×" if times >= 1 else f"at most {1 / times:.2g}× slower than"
+    return Target(f"{text} {than}".strip(), ratio(peer, ours), peer.seconds >= times * ours.seconds)
 
 
 def memory(run, problem):

@@ -4,6 +4,7 @@ import json
 import tempfile
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,7 @@ class Shape:
     n: int
     p: int
     design: str = "weak"  # a key of CORRELATIONS or of DESIGNS
-    layout: str = "C"  # "C", "F", "frame" or "sparse"
+    layout: str = "C"  # "C", "F", "frame", "sparse", or "int8" for a design left as it is drawn
     density: float = 1.0
     signals: int = 10
 
@@ -38,13 +39,27 @@ WIDTH = 4  # classes or responses
 
 
 @dataclass(frozen=True)
-class FamilyCase:
-    family: str
+class Case:
     shape: Shape
+    family: str = "gaussian"
     grouped: bool = False
+    l1_ratio: float = 1.0
+    penalty: str = ""  # "scad" or "mcp"
+
+    @property
+    def options(self):
+        """What every tool is told, beyond the data and its defaults."""
+        given = {name: getattr(self, name) for name in ("family", "grouped", "l1_ratio")}
+        return {name: value for name, value in given.items() if value != getattr(Case, name)}
+
+    @property
+    def bound_by_gram(self):
+        dense = self.shape.layout != "sparse"
+        return dense and not self.options and self.shape.n >= 20 * self.shape.p
 
     def __str__(self):
-        return f"{'grouped ' * self.grouped}{self.family} {self.shape}"
+        model = self.penalty or ("elastic net" if self.l1_ratio < 1 else self.family)
+        return f"{'grouped ' * self.grouped}{model} {self.shape}"
 
 
 def sparse_shape(n, p, density):
@@ -57,6 +72,13 @@ class Problem:
     y: np.ndarray
     support: np.ndarray
     folder: str
+
+    @cached_property
+    def copies(self):
+        """A sparse table of which columns are equal up to sign, with a row for each kind."""
+        marks = np.abs(np.random.default_rng(0).standard_normal(self.X.shape[0]) @ self.X)
+        kinds = np.unique(marks.round(8), return_inverse=True)[1]
+        return sparse.csr_array((np.ones(len(kinds)), (kinds, np.arange(len(kinds)))))
 
     @property
     def nbytes(self):
@@ -73,7 +95,8 @@ def draw(shape, family="gaussian"):
     standardise therefore solve the same problem as glmnet at no extra cost.
     """
     rng = np.random.default_rng([shape.n, shape.p])
-    X = _standardised(DESIGNS.get(shape.design, _normal)(shape, rng))
+    X = DESIGNS.get(shape.design, _normal)(shape, rng)
+    X = X if shape.layout == "int8" else _standardised(X)
     candidates = min(shape.p, 500) if shape.design == "words" else shape.p  # the commonest words
     support = rng.choice(candidates, shape.signals, replace=False)
 
@@ -108,7 +131,8 @@ def stored(X, y, layout="C", support=()):
     """Write raw column-major arrays, which R and any version of numpy can read."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        (folder / "meta.json").write_text(json.dumps({"shape": X.shape, "layout": layout}))
+        meta = {"shape": X.shape, "layout": layout, "type": X.dtype.name}
+        (folder / "meta.json").write_text(json.dumps(meta))
         y.T.tofile(folder / "y")
         if layout == "sparse":
             X.data.tofile(folder / "X")
@@ -174,7 +198,7 @@ def _one_hot(shape, rng):
     return _counts(np.transpose(levels), shape.p)
 
 
-def genotypes(shape, rng):
+def _genotypes(shape, rng):
     """Counts of an allele, as int8. In each block of 50, a person has two of 12 haplotypes."""
     X = np.empty((shape.p, shape.n), np.int8)
     for block in np.split(X, range(50, shape.p, 50)):
@@ -199,6 +223,6 @@ DESIGNS = {
     "uniform": _uniform,
     "words": _words,
     "one-hot": _one_hot,
-    "genotypes": genotypes,
+    "genotypes": _genotypes,
     "spectra": _spectra,
 }

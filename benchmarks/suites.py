@@ -4,164 +4,201 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from benchmarks import methods, paths
-from benchmarks.shapes import FamilyCase, Shape, sparse_shape
+from benchmarks.shapes import Case, Shape, sparse_shape
 
 
 @dataclass(frozen=True)
 class Suite:
     run: Callable  # (report, case)
     title: str
-    note: str
     columns: list
     cases: list
     held_out: tuple = ()  # never used to tune the package
 
 
-EQUAL_ACCURACY = (
-    "Peers solve our grid at the loosest tolerance that gets every support right with a KKT "
-    "residual of at most 1e-4 of lambda. A ratio is that row's time over simsupport's; `>` marks "
-    "a peer that was cut off or had not reached the accuracy."
-)
-
-LIKELIHOOD_SHAPES = [
+# Four kinds of table that users really bring, each in a second size that is held out.
+WORDS, ONE_HOT, GENOTYPES, SPECTRA = REAL = [
+    Shape(2000, 20_000, "words", "sparse"),
+    Shape(5000, 600, "one-hot", "sparse"),
+    Shape(400, 4000, "genotypes", "F"),
+    Shape(200, 400, "spectra"),
+]
+REAL_HELD_OUT = [
+    Shape(1200, 6000, "words", "sparse", signals=25),
+    Shape(1500, 1000, "one-hot", "sparse", signals=25),
+    Shape(250, 5000, "genotypes", signals=5),
+    Shape(120, 700, "spectra", "frame", signals=5),
+]
+LIKELIHOOD = [
     Shape(200, 50),
     Shape(5000, 200, "strong", "F"),
     Shape(200, 5000),
     sparse_shape(5000, 300, 0.02),
+    *REAL,
 ]
-LIKELIHOOD_HELD_OUT = (Shape(400, 1500, "factor", "frame", signals=20),)
+FACTOR = Shape(400, 1500, "factor", "frame", signals=20)
+OTHERS = [{"family": name} for name in ("poisson", "cox", "mgaussian", "multinomial")]
+OTHERS += [{"family": "multinomial", "grouped": True}]
 
 
-def for_each_family(shapes):
-    names = "poisson", "cox", "mgaussian", "multinomial"
-    kinds = [*((name, False) for name in names), ("multinomial", True)]
-    return [FamilyCase(name, shape, grouped) for name, grouped in kinds for shape in shapes]
+def cases(shapes, **model):
+    return [Case(shape, **model) for shape in shapes]
 
 
 SUITES = {
     "path": Suite(
         paths.path,
         "LASSO paths",
-        EQUAL_ACCURACY,
         paths.PATH_COLUMNS,
-        [
-            Shape(100, 50),
-            Shape(2000, 256, layout="F"),
-            Shape(2000, 256, "strong", "frame"),
-            Shape(5000, 1000),
-            Shape(50_000, 200, "strong"),
-            Shape(500, 500, layout="F"),
-            Shape(200, 500, "strong"),
-            Shape(100, 5000, layout="frame"),
-            Shape(500, 20_000),
-            Shape(500, 20_000, "strong", "F"),
-            sparse_shape(20_000, 1000, 0.01),
-            sparse_shape(1000, 20_000, 0.01),
-            Shape(1_000_000, 200),
-            Shape(1000, 200_000, layout="F"),
-        ],
-        held_out=(
-            Shape(300, 30, "factor", "frame", signals=5),
-            Shape(20_000, 400, "factor", "F", signals=60),
-            Shape(900, 600, "strong", signals=30),
-            Shape(300, 8000, "factor", signals=25),
-            Shape(150, 60_000, "none", "F", signals=4),
-            sparse_shape(600, 5000, 0.05),
+        cases(
+            [
+                Shape(100, 50),
+                Shape(2000, 256, "strong", "frame"),
+                Shape(5000, 1000),
+                Shape(50_000, 200, "strong"),
+                Shape(500, 500, layout="F"),
+                Shape(200, 500, "strong"),
+                Shape(100, 5000, layout="frame"),
+                Shape(500, 20_000),
+                sparse_shape(20_000, 1000, 0.01),
+                sparse_shape(1000, 20_000, 0.01),
+                Shape(5000, 50_000, "words", "sparse", signals=20),
+                *REAL,
+            ]
+        )
+        + cases(REAL, l1_ratio=0.5),
+        held_out=cases(
+            [
+                Shape(300, 30, "factor", "frame", signals=5),
+                Shape(900, 600, "strong", signals=30),
+                Shape(300, 8000, "factor", signals=25),
+                Shape(150, 60_000, "none", "F", signals=4),
+                sparse_shape(600, 5000, 0.05),
+                *REAL_HELD_OUT,
+            ]
         ),
+    ),
+    "gram": Suite(
+        paths.gram,
+        "Tall dense paths",
+        ["Time", "One Gram product", "Ratio"],
+        [Shape(50_000, 200, "strong"), Shape(20_000, 1000), Shape(1_000_000, 200)],
+        held_out=[Shape(20_000, 400, "factor", "F", signals=60)],
+    ),
+    "logistic": Suite(
+        paths.path,
+        "Logistic paths",
+        paths.PATH_COLUMNS,
+        cases(LIKELIHOOD, family="binomial"),
+        held_out=cases([FACTOR, *REAL_HELD_OUT], family="binomial"),
+    ),
+    "families": Suite(
+        paths.path,
+        "The other families",
+        paths.PATH_COLUMNS,
+        [case for model in OTHERS for case in cases(LIKELIHOOD, **model)],
+        held_out=[
+            case
+            for i, model in enumerate(OTHERS)
+            for case in cases(REAL_HELD_OUT[i % 2 :: 2], **model)
+        ],
+    ),
+    "concave": Suite(
+        paths.concave,
+        "SCAD and MCP",
+        [*paths.OWN_COLUMNS, "skglm"],
+        [
+            *cases([Shape(1000, 200), Shape(200, 2000), ONE_HOT, SPECTRA], penalty="scad"),
+            *cases([Shape(1000, 200), Shape(200, 2000), WORDS, GENOTYPES], penalty="mcp"),
+        ],
+        held_out=cases(REAL_HELD_OUT[::2], penalty="scad"),
     ),
     "cv": Suite(
         paths.cv,
         "Ten-fold cross-validation",
-        "The folds are the same. For n ≥ 5p the target is against R's default, inexact run; "
-        "elsewhere R runs at the loosest tolerance that makes its full-data path accurate.",
         paths.CV_COLUMNS,
         [
             Shape(100, 50),
             Shape(2000, 256, "strong", "frame"),
             Shape(50_000, 200),
-            Shape(300, 300, layout="F"),
             Shape(200, 500, "strong"),
             Shape(200, 10_000),
             sparse_shape(10_000, 500, 0.02),
+            WORDS,
+            GENOTYPES,
         ],
-        held_out=(Shape(8000, 120, "factor", "F", signals=40), Shape(120, 3000, "factor")),
+        held_out=[Shape(8000, 120, "factor", "F", signals=40), *REAL_HELD_OUT[1::2]],
     ),
-    "logistic": Suite(
-        paths.logistic,
-        "Logistic paths",
-        EQUAL_ACCURACY,
-        paths.PATH_COLUMNS,
-        LIKELIHOOD_SHAPES,
-        held_out=LIKELIHOOD_HELD_OUT,
+    "cores": Suite(
+        paths.cores,
+        "Cross-validation on two cores",
+        ["One core", "Two", "Gain"],
+        [
+            *cases([Shape(200, 500, "strong"), Shape(500, 20_000), WORDS]),
+            Case(LIKELIHOOD[1], "binomial"),
+        ],
     ),
-    "families": Suite(
-        paths.family,
-        "The other families",
-        EQUAL_ACCURACY,
-        paths.PATH_COLUMNS,
-        for_each_family(LIKELIHOOD_SHAPES),
-        held_out=for_each_family(LIKELIHOOD_HELD_OUT),
+    "solvers": Suite(
+        paths.solvers,
+        "The Fortran",
+        ["Default", '`solver="glmnet"`', "`thresh=1e-7`"],
+        [
+            *cases([Shape(200, 500, "strong"), WORDS]),
+            Case(GENOTYPES, "binomial"),
+            Case(ONE_HOT, "poisson"),
+        ],
     ),
-    "concave": Suite(
-        paths.concave,
-        "SCAD and MCP paths",
-        "Local minima differ, so only stationarity is asked of the peer: 1e-4 of lambda.",
-        paths.PATH_COLUMNS,
-        [Shape(1000, 200), Shape(200, 2000)],
+    "scale": Suite(
+        paths.scale,
+        "Half a million genotypes",
+        ["Call", "Time", "Result", "Extra memory"],
+        [Shape(5000, 500_000, "genotypes", "int8", signals=20)],
     ),
     "estimators": Suite(
         methods.estimators,
         "Estimators",
-        "One fit with default settings. Ratios are to SupportSelector's time.",
         methods.SELECTION_COLUMNS,
         [Shape(200, 500, layout="frame"), Shape(1000, 50_000)],
     ),
     "stability": Suite(
         methods.stability,
         "Stability selection",
-        "Fifty complementary pairs, twelve variables a fit, and a cut-off of 0.75.",
         methods.SELECTION_COLUMNS,
         [Shape(200, 500), Shape(2000, 200)],
     ),
     "clime": Suite(
         methods.clime,
         "CLIME",
-        "The case is p, with n = 1000 and lambda = sqrt(log p / n). Neither side symmetrises.",
         methods.COLUMNS,
         [300, 5000],
     ),
     "precision": Suite(
         methods.precision,
         "Precision estimator",
-        "One fit with default settings. No peer is in conda-forge.",
         methods.COLUMNS,
         [Shape(500, 100)],
     ),
     "compare": Suite(
         methods.compare,
         "One replicate of a study",
-        "The case is p, with n_ps = 16, the Toeplitz design and the oracle-tuned LASSO.",
         methods.COLUMNS,
         [600],
     ),
     "scaling": Suite(
         methods.scaling,
         "Ten times the size",
-        "The arithmetic of a path grows tenfold; the target allows 20% for caches and noise.",
         methods.COLUMNS,
         [Shape(20_000, 200), Shape(300, 10_000), sparse_shape(20_000, 500, 0.01)],
     ),
     "startup": Suite(
         methods.startup,
         "Import and first call",
-        "Wall time of a whole process, the interpreter's start included.",
         methods.COLUMNS,
         ["100x50"],
     ),
     "verify": Suite(
         methods.verify,
         "Checking the paper's claims",
-        "Wall time of the command, on every core.",
         methods.COLUMNS,
         ["all claims"],
     ),
