@@ -85,12 +85,13 @@ class Study:
         counts = np.diff(ledger.cell_edges)
         constant = [k for k in self._labels.parameters if labels[k].nunique(dropna=False) == 1]
         columns = {k: _repeat(values, counts) for k, values in labels.items() if k not in constant}
-        numbers = np.arange(counts.max(), dtype=np.int32)
-        columns["replicate"] = np.concatenate([numbers[:count] for count in counts])
+        columns["replicate"] = numbers = np.arange(counts.sum(), dtype=np.int32)
+        for start, count in zip(ledger.cell_edges.tolist(), counts, strict=False):
+            numbers[start : start + count] -= start
         for name in ("seed", *self._metrics):
             if (values := ledger.columns.get(name)) is not None:
                 flag = name in ("success", "support") and not np.isnan(values).any()
-                columns[name] = values.astype(bool) if flag else values
+                columns[name] = values.astype(bool, copy=False) if flag else values
         return self._stamp(pd.DataFrame(columns, copy=False))
 
     @cached_property

@@ -66,6 +66,9 @@ class Sheet:
                 self._columns[name][cells] = np.nan
             if any(self.errors[cell] for cell in cells):
                 self._count_misses(cells)
+        for name in self._columns.keys() & {"success", "support"}:
+            if not np.isnan(self._columns[name]).any():  # a quarter of the memory
+                self._columns[name] = self._columns[name].astype(bool)
         return {
             name: values.ravel()
             for name, values in self._columns.items()

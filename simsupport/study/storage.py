@@ -33,7 +33,8 @@ def write(ledger: Ledger, path: str | os.PathLike[str]) -> None:
             archive.writestr("study.json", json.dumps(document, indent=1, allow_nan=False))
             for position, values in enumerate(ledger.columns.values()):
                 with archive.open(f"columns/{position}.npy", "w", force_zip64=True) as file:
-                    np.save(file, values, allow_pickle=False)
+                    stored = values.astype(np.float32) if values.dtype == bool else values
+                    np.save(file, stored, allow_pickle=False)
         draft.replace(path)
 
 

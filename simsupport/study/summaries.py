@@ -11,11 +11,10 @@ from ..table import Array
 
 def wilson(successes: Array | int, replicates: Array | int) -> tuple[Array, Array]:
     """Return 95% Wilson intervals, with the ends at 0 and 1 free of rounding."""
-    from statsmodels.stats.proportion import proportion_confint
-
-    low, high = proportion_confint(successes, replicates, method="wilson")
-    rate = np.divide(successes, replicates)
-    return np.clip(low, 0, rate), np.clip(high, rate, 1)
+    rate, pull = np.divide(successes, replicates), ndtri(0.975) ** 2 / replicates
+    middle, half = rate + pull / 2, np.sqrt(pull * (rate * (1 - rate) + pull / 4))
+    low, high = (middle - half) / (1 + pull), (middle + half) / (1 + pull)
+    return np.where(rate > 0, low, 0.0), np.where(rate < 1, high, 1.0)
 
 
 def summarise(values: Array, edges: Array, rate: bool, step: Any = 0.0) -> tuple[Array, ...]:
