@@ -3,8 +3,6 @@
 import ctypes
 import threading
 from functools import cache
-from importlib.machinery import EXTENSION_SUFFIXES
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -50,14 +48,18 @@ def _reference(value: Any) -> Any:
 
 @cache
 def _load() -> ctypes.CDLL:
-    """Open the compiled file, found through its distribution so that no import can hide it."""
+    """Open the compiled file, found through its distribution so that no import can hide it.
+
+    Its Python interface is never used, so a file built for another version of Python serves too.
+    """
     from importlib.metadata import distributions
 
     for package in distributions(name="python-glmnet"):
-        for suffix in EXTENSION_SUFFIXES:
-            if (file := Path(str(package.locate_file(f"glmnet/_glmnet{suffix}")))).exists():
-                return ctypes.CDLL(str(file))
+        for file in package.files or []:
+            if file.name.startswith("_glmnet.") and file.suffix in (".so", ".pyd"):
+                return ctypes.CDLL(str(file.locate()))
     raise ImportError(
-        "thresh= and solver='glmnet' need glmnet's Fortran: pip install python-glmnet==2.6.1. "
-        "Where it has no wheel, that needs gfortran. The default solver does without it."
+        "thresh= and solver='glmnet' need glmnet's Fortran, which is not installed. Leave them out "
+        "for the exact solution, or get it with: pip install python-glmnet==2.6.1 (where that has "
+        "no wheel it needs gfortran; see docs/install.md)."
     )
