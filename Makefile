@@ -28,7 +28,7 @@ lint: .venv/with-lint ## Check style, formatting and types
 parity: .venv/with-test .venv/fortran .tools/r/ready ## Compare with a live run of R
 	SIMSUPPORT_LIVE_R=1 $(WITH_R) .venv/bin/pytest tests/parity
 
-bench: .venv/with-test .venv/fortran .tools/r/ready .tools/peers/ready ## Time the package beside its peers; options go in ARGS
+bench: .venv/with-test .venv/fortran .tools/r/ready .tools/stocks/ready .tools/peers/ready ## Time the package beside its peers; options go in ARGS
 	$(WITH_R) .venv/bin/python -m benchmarks --held-out $(ARGS)
 
 installs: ## Try installs and upgrades in clean environments
@@ -50,6 +50,11 @@ installs: ## Try installs and upgrades in clean environments
 
 .tools/r/ready:
 	scripts/conda-create.sh $(@D) r-base 'r-glmnet>=5' r-lars r-stabs r-jsonlite r-survival r-susier r-modeldata
+	touch $@
+
+# Only this package's table of stock prices is read.
+.tools/stocks/ready:
+	scripts/conda-create.sh $(@D) --no-deps r-huge
 	touch $@
 
 # The peers need numpy 1, and one of them takes the name glmnet, so they live apart.

@@ -26,7 +26,7 @@ import simsupport as ss
 
 X, y = ss.datasets.load_diabetes()
 for family in ("gaussian", "poisson"):
-    print(ss.lasso_path(X, y, [0.5], family=family, thresh=1e-7).coef[:, 0].round(6))
+    print(ss.lasso_path(X, y, [0.5], family=family, thresh=1e-7).at(0.5).coef.round(6))
 END
 "$checkout/scripts/conda-create.sh" old python=3.11 pip
 "$checkout/scripts/conda-create.sh" new python=3.14 pip

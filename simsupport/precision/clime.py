@@ -11,7 +11,7 @@ from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 from ..compiled import strict_kernel
-from ..table import Array, check_matrix, check_number, check_vector, require_memory
+from ..table import Array, check_matrix, check_number, check_vector, progress_bar, require_memory
 from .feasibility import raised_lambda, round_up
 from .programme import scaled_programme
 from .simplex import solve_columns
@@ -120,6 +120,8 @@ def _solve_path(A: Array, lambdas: Array, threads: int) -> Array:
         floors.append(solved.floor)
         spent.append(solved.work)
         path[:, columns.start : columns.stop] = solved.path
+        if solved.work <= budget:
+            advance(len(columns))
         return solved.work <= budget
 
     def unfinished(tasks: list[range], budget: float) -> list[range]:
@@ -130,11 +132,12 @@ def _solve_path(A: Array, lambdas: Array, threads: int) -> Array:
     size = _CHUNK if threads == 1 or p <= _CHUNK else min(_CHUNK, 4 + p // 64)  # to end together
     tasks = [range(first, min(first + size, p)) for first in range(0, p, size)]
     threads = min(threads, len(tasks))
-    if tasks := unfinished(tasks, _PATIENCE * max(p, 100) ** 2):
-        # The rest will take long, so first make sure that it is not in vain.
-        if (feasible := raised_lambda(lp, lam)) > lam:
-            raise InfeasibleError(lam, feasible)
-        unfinished(tasks, np.inf)
+    with progress_bar(p, "column", "CLIME") as advance:
+        if tasks := unfinished(tasks, _PATIENCE * max(p, 100) ** 2):
+            # The rest will take long, so first make sure that it is not in vain.
+            if (feasible := raised_lambda(lp, lam)) > lam:
+                raise InfeasibleError(lam, feasible)
+            unfinished(tasks, np.inf)
     if max(floors) > lam:
         raise InfeasibleError(lam, round_up(max(floors)))
     return path
