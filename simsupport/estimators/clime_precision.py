@@ -109,16 +109,16 @@ class ClimePrecision(BaseEstimator):
     def _cross_validate(self, Z: Array) -> dict[str, Array]:
         n_folds, seed = check_count(self.n_folds, "n_folds", 2), check_count(self.seed, "seed", 0)
         folds = draw_folds(np.einsum("ij,ij->i", Z, Z), n_folds, seed)
+        require_clime_memory(Z.shape[1], 2 + n_folds)
+        splits = [split for fold in np.unique(folds) if (split := _split(Z, folds == fold))]
         lambdas, losses = 0.9 * 0.8 ** np.arange(36), []
         rate = math.sqrt(math.log(max(Z.shape[1], 2)) / len(Z))
         for lam in lambdas:
             try:
-                loss = sum(
-                    _held_out_loss(Z, folds == fold, lam, self.n_jobs) for fold in np.unique(folds)
-                )
+                loss = sum(_loss(clime(S, lam, n_jobs=self.n_jobs), rows) for S, rows in splits)
             except InfeasibleError:  # never at the start: correlations are feasible from 0.5
                 break
-            losses.append(loss)
+            losses.append(loss / len(Z))
             if lam < rate and np.argmin(losses) < len(losses) - 2:
                 break
         return {"lambdas": lambdas[: len(losses)], "mean_loss": np.array(losses)}
@@ -129,12 +129,14 @@ class ClimePrecision(BaseEstimator):
         return tags
 
 
-def _held_out_loss(Z: Array, held_out: Array, lam: float, n_jobs: int | None) -> float:
-    """Return a fold's share of the mean loss, on the columns that vary without it."""
+def _split(Z: Array, held_out: Array) -> tuple[Array, Array] | None:
+    """Return the training correlations and the held-out rows, on the columns that vary, if any."""
     train = Columns(Z[~held_out])
     if not train.usable.any():
-        return 0.0
+        return None
     used = distinct_columns(train)
-    rows = (Z[held_out][:, used] - train.mean[used]) / train.sd[used]
-    W = clime(train.gram(used), lam, n_jobs=n_jobs)
-    return float(np.sum((rows @ W) ** 2) / 2 - len(rows) * np.trace(W)) / len(Z)
+    return train.gram(used), (Z[held_out][:, used] - train.mean[used]) / train.sd[used]
+
+
+def _loss(W: Array, rows: Array) -> float:
+    return float(np.sum((rows @ W) ** 2) / 2 - len(rows) * np.trace(W))
