@@ -38,6 +38,12 @@ def bent_effect(rng):
     return finds([0, 1], X, X[:, 0] + 0.5 * X[:, 1] + 0.4 * X[:, 1] ** 2 + rng.normal(size=2000))
 
 
+def own_turn(rng):
+    X = rng.normal(size=(600, 20))
+    X[:, 2] += np.abs(X[:, 1])
+    return finds([0, 1], X, X[:, 0] + 0.5 * X[:, 1] ** 2 + rng.normal(size=600))
+
+
 def skewed_and_its_root(rng):
     X = rng.normal(size=(500, 10))
     X[:, 0] = np.exp(0.7 * X[:, 0])
@@ -115,9 +121,15 @@ def early_deaths_of_carriers(rng):
     return finds([0], X, censor(cox_times(X[:, 0], rng), X[:, 0], rng))
 
 
-def effects_that_cancel(rng):
-    X = rng.normal(size=(150, 1)) + 0.002 * rng.normal(size=(150, 40))
-    return finds(range(2), X, 500 * (X[:, 0] - X[:, 1]) + (X[:, 0] + rng.normal(size=150)) / 2)
+def spectra(rng):
+    """No support is true here, so a fit is right if it explains 90% of y; the rest is its error."""
+    bands = np.exp(-((np.linspace(0, 1, 60) - rng.random((7, 1))) ** 2) / 0.05)
+    amounts = rng.normal(size=(200, 7))
+    X = amounts * np.geomspace(1, 0.003, 7) @ bands + 1e-5 * rng.normal(size=(200, 60))
+    X += 3 * rng.normal(size=(200, 1))
+    y = amounts[:, [0, 3, 5]].sum(axis=1) + 0.2 * rng.normal(size=200)
+    explained = ss.SupportSelector().fit(X, y).score(X, y)
+    return explained > 0.9, 1 - explained
 
 
 def hundreds_of_near_copies(rng):
@@ -218,7 +230,7 @@ PARTS = {
         recovers(ss.Scenario(100, 16, "cubic", noise=0.3), 600),
     ),
     "Bends": Part(
-        replacing("search._BEND_KNOTS", 2), "A bent effect, and a proxy for it", bent_effect
+        replacing("splines._BEND_KNOTS", 2), "A bent effect, and a proxy for it", bent_effect
     ),
     "Far cells pulled in": Part(
         replacing("design._FAR", np.inf), "One mistyped cell", mistyped_cell
@@ -260,10 +272,15 @@ PARTS = {
         replacing("sets._PRESUMED", 1e-9), "600 near copies", hundreds_of_near_copies
     ),
     "Starting from the fitted sizes": Part(
-        without_sizes_of_the_start, "Two large effects that cancel", effects_that_cancel
+        without_sizes_of_the_start, "Spectra, whose large effects cancel", spectra
     ),
     "The even view of y": Part(
         lambda: first_views(1), "The link z²", recovers(ss.Scenario(60, 4, np.square), 400)
+    ),
+    "A search for effects that turn": Part(
+        replacing("search.turning_effects", lambda *given: []),
+        "A U-shaped effect beside a straight one",
+        own_turn,
     ),
     "Gaps predicted": Part(
         replacing("search.fill_gaps", lambda *given: None),

@@ -84,18 +84,18 @@ def diagnose(fit: Any, X: Any, y: Any) -> Diagnostics:
         bent=inputs.label(j for j in design.free.nonzero()[0] if ("bend", j) in result.model.added),
         far_cells=_far_cells(inputs, np.r_[kept, selected], rows),
         stray_rows=label(_stray_rows(result.model), rows),
-        thin=inputs.label(j for j in selected if _rows_carrying(inputs, j) < FEW_ROWS),
+        thin=inputs.label(j for j in selected if _rows_carrying(design, result, j) < FEW_ROWS),
         **found,
     )
 
 
-def _rows_carrying(inputs: Inputs, variable: int) -> int:
-    design = inputs.design
-    if variable in design.factors:
-        return round(design.n * (1 - design.mean[design.factors[variable]].max()))
+def _rows_carrying(design: Design, result: Fit, variable: int) -> int:
+    if design.wide[variable]:
+        levels = design.factors[variable]
+        return carrying_rows(design.take(levels) @ result.posterior.mean[levels, None])[0]
     x = dense(design.raw(np.array([variable])))
     x = x if design.gaps is None else x[~design.gaps[:, variable]]
-    return carrying_rows(x)[0] if design.usable[variable] else 0
+    return carrying_rows(x)[0]
 
 
 def _selector_step(fit: Any, X: Any) -> tuple[Any, Any, Names]:

@@ -1,17 +1,26 @@
-"""A first index for a link that is even, such as z², where no column is correlated with y.
+"""Effects that turn, as z² does, so that no column is correlated with y.
 
-There the product of two true columns is. So the covariances of y with all products form a matrix
-that is, but for noise, a multiple of β β', and its sparse leading eigenvector estimates β.
+If the link turns, the product of two true columns is correlated with y. The covariances of y with
+all products then form a matrix that is, but for noise, a multiple of β β', and its sparse leading
+eigenvector estimates β. If one variable's own effect turns, only its square is correlated with y.
 """
 
 import numpy as np
+from scipy.special import softmax
 
 from ...table import Array
-from .posterior import Regression
+from .design import Design
+from .posterior import Regression, orthonormal
+from .splines import bend_knots, bends
 
 _CANDIDATES = 250  # columns, chosen by their squares alone if there are more
 _STARTS = 24  # a start need only be one true column, and these rank high
+_RIVALS = 10  # columns tried as the one whose own effect turns
 _SIZES = (1, 2, 3, 4, 5, 6, 8, 11, 15)  # the search that follows adds or drops the difference
+
+Turn = tuple[
+    Array, Array
+]  # the columns that could carry a bend, likeliest first, and their chances
 
 
 def even_direction(regression: Regression) -> tuple[Array, Array]:
@@ -21,9 +30,8 @@ def even_direction(regression: Regression) -> tuple[Array, Array]:
     if not len(columns) or not score.min() < 0 < score.max():
         return columns[:0], np.zeros(0)
     if len(columns) > _CANDIDATES:
-        lifted = score - score.min()
-        squares = design.scan(lifted, score[:, None])[1][columns] - lifted.sum()
-        columns = columns[np.argsort(-np.abs(squares), kind="stable")[:_CANDIDATES]]
+        strength = np.abs(_square_covariances(design, score)[columns])
+        columns = columns[np.argsort(-strength, kind="stable")[:_CANDIDATES]]
     products = design.gram(columns, np.maximum(score, 0)) - design.gram(
         columns, np.maximum(-score, 0)
     )
@@ -50,6 +58,41 @@ def even_direction(regression: Regression) -> tuple[Array, Array]:
             best, direction = gain, vector
     order = np.argsort(-np.abs(direction), kind="stable")[: np.count_nonzero(direction)]
     return columns[order], direction[order] * np.sign(direction[order[:1]])
+
+
+def turning_effects(regression: Regression, taken: list[Array]) -> list[Turn]:
+    """Return the clearest bend, if any, that y still shows in a column outside ``taken``.
+
+    It needs odds of 20 to 1 by Schwarz's approximation, even with a variance that allows for
+    unequal noise.
+    """
+    design, working = regression.design, regression.working
+    columns = np.flatnonzero(regression.free & ~design.wide)
+    columns = columns[~np.isin(columns, np.concatenate([columns[:0], *taken]))]
+    needed = 2 * np.log(20 * max(regression.n_free, 1))
+    rough = _square_covariances(design, working.score)[columns] ** 2 / 2
+    order = np.argsort(-rough, kind="stable")[:_RIVALS]
+    columns = columns[order[rough[order] > needed / 2 * (working.score @ working.score)]]
+    residual, gains, robust = working.score / regression.root[:, 0], [], []
+    for x in design.take(columns).T:
+        curves = regression.residual(regression.root * bends(x, bend_knots(x)))
+        known = orthonormal(
+            np.c_[regression.features, regression.residual(regression.root[:, 0] * x)]
+        )
+        basis = orthonormal(curves - known @ (known.T @ curves))
+        price = basis.shape[1] * np.log(design.n)
+        gains.append(np.sum((residual @ basis) ** 2) / regression.noise - price)
+        robust.append(np.sum(orthonormal(basis * residual[:, None]).sum(axis=0) ** 2) - price)
+    if not gains or min(max(gains), robust[np.argmax(gains)]) < needed:
+        return []
+    order = np.argsort(-np.array(gains), kind="stable")
+    return [(columns[order], softmax(np.array(gains)[order] / 2))]
+
+
+def _square_covariances(design: Design, score: Array) -> Array:
+    """Return the sum of ``score`` times each standardised column's square, in one pass over X."""
+    lifted = score - score.min() + 1e-9
+    return design.scan(lifted, score[:, None])[1] - lifted.sum()
 
 
 def quadratic_terms(Z: Array) -> Array:

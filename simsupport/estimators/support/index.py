@@ -12,10 +12,14 @@ from .design import clip, dense
 from .gaps import Law
 from .inputs import Inputs
 from .search import Fit
+from .splines import Spline, bend_knots, fit_spline
 
 
 class Index(NamedTuple):
-    """A weighted sum of some columns of a table, laid out as `read_columns` returns them."""
+    """A weighted sum of some columns of a table, laid out as `read_columns` returns them.
+
+    A column whose effect bends adds a curve, which is uncorrelated with it in the training rows.
+    """
 
     positions: Array  # in the user's table, in increasing order
     levels: Levels
@@ -23,13 +27,26 @@ class Index(NamedTuple):
     high: Array
     weights: Array
     law: Law  # for the gaps of new rows
+    bends: dict[int, Spline]  # by column, of its standardised value
+
+    def bend(self, k: int, x: Array) -> Array:
+        """Return what the curve of column k, if it has one, adds at these values."""
+        if k not in self.bends:
+            return np.zeros_like(x)
+        return self.bends[k]((x - self.law.mean[k]) / np.sqrt(self.law.covariance[k, k]))
+
+    def times(self, factor: float) -> "Index":
+        """Return a multiple of the index."""
+        bends = {k: Spline(knots, factor * coef) for k, (knots, coef) in self.bends.items()}
+        return self._replace(weights=factor * self.weights, bends=bends)
 
     def of_columns(self, X: Matrix) -> Array:
         """Return the index of each row of those columns."""
         X = clip(X, self.low, self.high)
         if np.isnan(X.sum()):
             X = self.law.fill(dense(X), np.isnan(dense(X)))[0]
-        return product(X, self.weights) - self.law.mean @ self.weights
+        curves = sum(self.bend(k, dense(X[:, [k]])[:, 0]) for k in self.bends)
+        return product(X, self.weights) - self.law.mean @ self.weights + curves
 
     def of_table(self, X: Any, names: Names, p: int) -> Array:
         """Return the index of each row of a table like the one with these names and p columns."""
@@ -61,19 +78,23 @@ def fit_index(inputs: Inputs, fit: Fit, chosen: Array) -> Fitted:
     positions, X = np.unique(source[columns]), dense(design.raw(columns))
     levels = {int(j): inputs.table.levels[j] for j in positions if j in inputs.table.levels}
     limits = design.low[columns], design.high[columns]
-    index = Index(positions, levels, *limits, weights[columns], Law.of(X))
+    bends = {
+        k: fit_spline(
+            z := design.take(j[None])[:, 0], fit.model.part(("bend", j)), bend_knots(z)
+        ).spline
+        for k, j in enumerate(columns)
+        if ("bend", j) in fit.model.added
+    }
+    index = Index(positions, levels, *limits, weights[columns], Law.of(X), bends)
+    directed = np.full(len(columns), not turns(fit.model.index, fit.model.mean))
+    directed &= ~np.isin(source[columns], list(levels))
+    for k in bends:
+        directed[k] &= not turns(X[:, k], index.weights[k] * X[:, k] + index.bend(k, X[:, k]))
     if design.gaps is not None:
         X = np.where(design.gaps[:, columns], np.nan, X)
     values = index.of_columns(X)
     unit = orientation(values, inputs.y) / (values.std() or 1.0)
-
-    directed = np.full(len(columns), not turns(fit.model.index, fit.model.mean))
-    directed &= ~np.isin(source[columns], list(levels))
-    for k, j in enumerate(columns):
-        if ("bend", j) in fit.model.added:
-            x = dense(design.raw(j[None]))[:, 0]
-            directed[k] &= not turns(x, weights[j] * x + fit.model.part(("bend", j)))
-    return Fitted(index._replace(weights=unit * index.weights), columns, X, unit * values, directed)
+    return Fitted(index.times(unit), columns, X, unit * values, directed)
 
 
 def turns(x: Array, curve: Array) -> bool:

@@ -37,6 +37,10 @@ class FittedLink:
         curve = self.spline(np.asarray(index, dtype=float))
         return np.interp(ndtr(curve) if self.probit else curve, self.levels, self.values)
 
+    def typical(self, changes: Array) -> float:
+        """Average changes over rows; for log hazards, which have no bound, take the median."""
+        return float((np.median if self.kind == HAZARD else np.mean)(changes))
+
     def __repr__(self) -> str:
         return f"FittedLink(kind={self.kind!r}, knots={len(self.spline.knots)})"
 
@@ -87,7 +91,7 @@ def bin_rows(index: Array, y: Array, link: FittedLink, outcome: Likelihood) -> A
         events, beyond = (
             np.array([v[rows].sum() for rows in groups]) for v in (outcome.event, excess)
         )
-        middle = np.array([fitted[rows].mean() for rows in groups])
+        middle = link(places)
         middle += np.log((events + 0.5) / (events - beyond + 0.5))
         error = 1.96 / np.sqrt(events + 0.5)
         return np.c_[places, middle, middle - error, middle + error]

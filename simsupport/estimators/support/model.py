@@ -59,14 +59,14 @@ class Model:
         self.slope, self.coef = np.ones(self.n), np.zeros(0)
         self.link, self.terms, self._df = Spline(np.zeros(2), np.array([0.0, 1])), fixed, self.n - 1
 
-    def fit(self, features: Array, further: dict[Hashable, Array], index: Array) -> None:
-        """Fit the coefficients of ``features`` from a first index, and add the parts it lacks.
+    def fit(self, features: Array, further: dict[Hashable, Array], index: Array, grow: bool = True) -> None:
+        """Fit the coefficients of ``features`` from a first index; ``grow`` the parts it lacks.
 
         ``further`` holds groups of terms that may join the index.
         """
         self.features, self._further, self.index = features, further, index
         self._maximise()
-        while lacking := self._lacking():
+        while grow and (lacking := self._lacking()):
             self.parts |= lacking
             self._maximise()
 
@@ -242,9 +242,9 @@ class Model:
             terms = self._spread_terms(self.index, {part})[:, 1:]
             gradient = rows.stretch @ terms
             test(part, terms * (root * rows.score)[:, None], gradient, terms * root[:, None])
-        if not tests:
-            return set()
-        if "link" in tests:
+        further = tests.keys() & self._further.keys()
+        # A curved link makes every effect seem to bend, and a bend makes the link seem curved.
+        if "link" in tests and all(tests["link"] >= tests[key] for key in further):
             return {"link"} | tests.keys() & {"spread"}
-        worst = max(tests, key=tests.__getitem__)
-        return {worst} if isinstance(worst, str) else tests.keys() & self._further.keys()
+        worst = max(tests.keys() - {"link"}, key=tests.__getitem__, default=None)
+        return further if "link" in tests or worst in further else tests.keys() & {worst}

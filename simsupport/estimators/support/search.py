@@ -8,14 +8,14 @@ import numpy as np
 from ...table import Array
 from ...table.progress import progress_bar
 from .design import Design
-from .even import even_direction, quadratic_terms
+from .even import Turn, even_direction, quadratic_terms, turning_effects
 from .gaps import fill_gaps
 from .likelihood import Likelihood, Ranks
 from .model import Model
 from .posterior import COLLINEAR, Posterior, Regression
-from .sets import Effect, find_effects
+from .sets import CREDIBLE, Effect, find_effects
 from .signal import kept_terms, signal_p_value, terms_p_value
-from .splines import bends, new_directions, spread_knots
+from .splines import bend_knots, bends, new_directions
 
 # These leave an error of about 0.04 in a probability of a half, and 0.02 at 0.95. A table of under
 # a hundred columns is quick to sweep, and gets up to five times as many.
@@ -23,7 +23,6 @@ SWEEPS = 200
 _SCOUTING = 30  # sweeps, in the rounds that only have to find the effects
 _MAX_ROUNDS = 6  # a guard; the effects repeat in one to three unless some are in doubt
 _NO_DOUBT = 1e-10  # a p-value that another view of y could not usefully lower
-_BEND_KNOTS = 5  # for an effect with one turn
 _LARGE = 10**5  # cells; a smaller table is slow only while compiling, which no bar could follow
 _MONOTONE = 0.9  # of the level of the test, as most links are; two other views halve the rest
 
@@ -36,6 +35,7 @@ class Fit(NamedTuple):
     effects: list[Effect]
     model: Model
     regression: Regression
+    turning: Array  # the variables that are in for their bends; they end the nuisance terms
 
 
 class Guess(NamedTuple):
@@ -75,25 +75,55 @@ class Search:
             if view[0] < _NO_DOUBT:
                 break
         clearest = int(np.argmin([p_value for p_value, _ in views]))
-        p_value, (effects, features, index) = min(views[clearest][0], 1.0), views[clearest][1]
+        p_value, guess = min(views[clearest][0], 1.0), views[clearest][1]
         if p_value > alpha:
             posterior = _doubted(self._sample(regression, [], self._sweeps), p_value)
-            return Fit(p_value, posterior, [], model, regression)
-        if clearest > 0:
+            return Fit(p_value, posterior, [], model, regression, self.kept[:0])
+        alone = clearest > 0 and len(guess.effects) == 1
+        turns = turning_effects(regression, []) if alone else []
+        if turns:  # the curve is one variable's own, and others may act in straight lines
+            guess = views[0][1]._replace(first_index=self.outcome.scores)
+        elif clearest > 0:
             model.parts.add("link")
-        plain = regression.working
-        for _ in range(_MAX_ROUNDS if effects else 0):
-            model.fit(features / features.std(axis=0), self._further(leads(effects)), index)
-            working = plain if model.separated else model.working()
-            regression = Regression(self.design, working, model.features)
-            before = effects
-            effects, features, index = self._guess(
-                regression, self._sample(regression, before, _SCOUTING)
-            )
-            if not effects or _same(before, effects):
-                break
+        regression, effects, turns = self._settle(model, regression, guess, turns)
         posterior = self._sample(regression, effects, self._sweeps)
-        return Fit(p_value, posterior, find_effects(posterior), model, regression)
+        effects = find_effects(posterior)
+        for columns, chances in turns:
+            count = np.searchsorted(np.cumsum(chances), CREDIBLE) + 1
+            posterior.inclusion[columns] = np.maximum(posterior.inclusion[columns], chances)
+            effects.append(Effect(columns[:count], chances[:count].sum()))
+        return Fit(p_value, posterior, effects, model, regression, _likeliest(turns))
+
+    def _settle(
+        self, model: Model, regression: Regression, guess: Guess, turns: list[Turn]
+    ) -> tuple[Regression, list[Effect], list[Turn]]:
+        """Fit the model and sample supports in turn until the effects recur.
+
+        A variable that turns is in every support, since its straight part says little of it. For
+        the same reason the sampler may drop one that bends. The next round then looks for its bend
+        before it adds any part that could imitate it.
+        """
+        plain, (effects, features, index) = regression.working, guess
+        rounds, dropped = 0, False
+        while (effects or turns or dropped) and (rounds := rounds + 1) <= _MAX_ROUNDS + len(turns):
+            turning = _likeliest(turns)
+            model.parts |= {("bend", j) for j in turning}
+            lines, further = self.design.take(turning), self._further(np.r_[leads(effects), turning])
+            model.fit(np.c_[features / features.std(axis=0), lines], further, index, not dropped)
+            working = plain if model.separated else model.working()
+            working = working._replace(nuisance=np.c_[working.nuisance, lines])
+            regression = Regression(self.design, working, model.features[:, : len(effects)])
+            before, taken = effects, [leads(effects), *(columns for columns, _ in turns)]
+            if dropped:
+                turns, dropped = turns + turning_effects(regression, taken), False
+                continue
+            effects, features, index = self._guess(regression, self._sample(regression, before, _SCOUTING))
+            dropped = any(("bend", j) in model.added for j in set(leads(before)) - set(leads(effects)))
+            if _same(before, effects) and not dropped:
+                if model.separated or not (more := turning_effects(regression, taken)):
+                    break
+                turns = turns + more
+        return regression, effects, turns
 
     def coefficients(self, fit: Fit, chosen: Array) -> tuple[Array, Array]:
         """Return the columns of some variables and of the kept ones, and their coefficients.
@@ -105,7 +135,8 @@ class Search:
         working, root = regression.working, regression.root
         columns, d = np.r_[design.columns(chosen), self.kept_columns], len(self.kept_columns)
         Z = design.take(columns)
-        terms = root * np.c_[Z, np.ones(design.n), working.nuisance[:, d:]]
+        others = working.nuisance[:, d : working.nuisance.shape[1] - len(fit.turning)]
+        terms = root * np.c_[Z, np.ones(design.n), others]
         response = root[:, 0] * working.pivot + working.score / root[:, 0]
         for j in chosen[design.wide[chosen]]:
             levels = np.flatnonzero(design.variable[columns] == j)
@@ -179,10 +210,14 @@ class Search:
         design = self.design
         for j in set(variables.tolist()) - self._terms.keys() - design.factors.keys():
             x = design.take(np.array([j]))[:, 0]
-            self._terms[j] = {("bend", j): bends(x, spread_knots(x, _BEND_KNOTS))}
+            self._terms[j] = {("bend", j): bends(x, bend_knots(x))}
             if design.gaps is not None and (gaps := design.gaps[:, j]).any():
                 self._terms[j]["gaps", j] = new_directions(np.c_[gaps, gaps * x], x[:, None])
         return {key: terms for j in variables for key, terms in self._terms.get(j, {}).items()}
+
+
+def _likeliest(turns: list[Turn]) -> Array:
+    return np.array([columns[0] for columns, _ in turns], dtype=np.intp)
 
 
 def _same(before: list[Effect], after: list[Effect]) -> bool:

@@ -125,7 +125,7 @@ class SupportSelector(Selector):
         inclusion[np.isin(design.variable, kept)] = 1
         chosen = leads(fit.effects)
         if fdr is not None and fit.p_value <= alpha:
-            open_to_doubt = fit.regression.free[design.first] & design.leading
+            open_to_doubt = design.leading & ~np.isin(design.variable, kept)
             chosen = within_fdr(np.where(open_to_doubt, inclusion, 0), fdr)
         self._record_columns(len(inputs.variable), inputs.names)
         self.p_value_, self.inclusion_ = fit.p_value, inclusion[inputs.variable]

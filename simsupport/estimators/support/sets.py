@@ -42,31 +42,32 @@ def find_effects(posterior: Posterior) -> list[Effect]:
 def _grow(
     posterior: Posterior, inclusion: Array, lead: int, left: Array
 ) -> tuple[list[int], float]:
-    """Add to a column the stand-in that helps most, until their probability is 0.95 or cannot be.
+    """Add to a column the stand-in that helps most, until their probability is 0.95.
 
-    A stand-in is correlated with every member. It is mostly drawn when no member is or, once that
-    is rare, at least twice as readily then. The draws say how likely it is that the group or any
-    stand-in is real; the inclusion probabilities, which are smoother, say how that divides.
+    If it cannot be, return the first group that passed 0.5. A stand-in is correlated with every
+    member. It is mostly drawn when no member is or, once that is rare, half as readily again then.
+    The draws say how likely it is that the group or any stand-in is real; the inclusion
+    probabilities, which are smoother, say how that divides among them.
     """
-    members, probability = [lead], float(inclusion[lead])
+    members, probability, likely = [lead], float(inclusion[lead]), None
     others, hit, held = np.flatnonzero(left), posterior.draws[:, lead], probability
     while probability < CREDIBLE:
         alike = posterior.correlation(members[-1])[others] >= _ALIKE
         others = others[alike & (others != members[-1])]
-        draws = posterior.draws[:, others]
+        draws, missed = posterior.draws[:, others], 1 - hit.mean()
         apart = 1 - draws[hit].sum(axis=0) / (draws.sum(axis=0) + _PRESUMED)
-        missed = 1 - hit.mean()
-        gains = inclusion[others] * apart * (apart >= min(0.5, 2 * missed / (1 + missed)))
-        reach = float(np.mean(hit | draws[:, gains > 0].any(axis=1)))
+        gains = inclusion[others] * apart * (apart >= min(0.5, 3 * missed / (2 + missed)))
         if len(members) > 1:
-            probability = reach * held / (held + gains.sum())
-        enough = CREDIBLE if reach >= CREDIBLE else 0.5
-        if reach <= 0.5 or probability >= enough or not gains.any():
+            probability = np.mean(hit | draws[:, gains > 0].any(axis=1)) * held / (held + gains.sum())
+        if likely is None and probability > 0.5:
+            likely = members.copy(), float(probability)
+        reach = np.mean(hit | draws.any(axis=1))
+        if probability >= CREDIBLE or reach < (CREDIBLE if likely else 0.5) or not gains.any():
             break
         best = gains.argmax()
         members.append(others[best])
         held, hit = held + gains[best], hit | draws[:, best]
-    return members, float(probability)
+    return likely if likely and probability < CREDIBLE else (members, float(probability))
 
 
 def within_fdr(inclusion: Array, rate: float) -> Array:

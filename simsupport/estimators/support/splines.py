@@ -8,6 +8,7 @@ from scipy.special import ndtr, ndtri
 
 from ...table import Array
 
+_BEND_KNOTS = 5  # for an effect with one turn
 _ROWS_PER_KNOT = 10  # with fewer, a spline follows the noise
 
 
@@ -77,6 +78,11 @@ def spread_knots(x: Array, count: int) -> Array:
     knots = np.interp(places - 0.5, np.arange(n), np.sort(x))
     apart = np.diff(knots) > 1e-3 * x.std()
     return np.bincount(run := np.r_[0, np.cumsum(apart)], knots) / np.bincount(run)
+
+
+def bend_knots(x: Array) -> Array:
+    """Return the knots of a bend in the effect of a variable."""
+    return spread_knots(x, _BEND_KNOTS)
 
 
 def new_directions(basis: Array, known: Array) -> Array:

@@ -1,6 +1,5 @@
 """Each variable of a fitted index in a reader's terms: what a step in it does to y."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,14 +8,14 @@ from ...table import Array
 from ...table.factors import MISSING
 from .index import Fitted
 from .inputs import Inputs
+from .link import HAZARD, FittedLink
 from .search import Fit
 
-Link = Callable[[Array], Array]
 Row = dict[str, Any]
 
 
 def summarise(
-    inputs: Inputs, fit: Fit, fitted: Fitted, link: Link, inclusion: Array
+    inputs: Inputs, fit: Fit, fitted: Fitted, link: FittedLink, inclusion: Array
 ) -> tuple[list[Row], list[Array]]:
     """Return a row on each position in the index, surest first, and the groups of aliases."""
     design, kept = inputs.design, inputs.search.kept
@@ -42,18 +41,20 @@ def summarise(
     return [row for _, rows in described for row in rows], groups
 
 
-def _column(inputs: Inputs, fitted: Fitted, link: Link, variable: int) -> list[Row]:
+def _column(inputs: Inputs, fitted: Fitted, link: FittedLink, variable: int) -> list[Row]:
     """Find the mean change in the link for a step in a column, over the rows that have it."""
-    k = np.searchsorted(fitted.columns, variable)
+    k = int(np.searchsorted(fitted.columns, variable))
     seen, weight = ~np.isnan(fitted.X[:, k]), fitted.rule.weights[k]
     x, index = fitted.X[seen, k], fitted.values[seen]
     per, start = _step(x)
-    effect = np.mean(link(index + weight * (start + per)) - link(index + weight * start))
+    rest, ends = index - fitted.rule.bend(k, x), (start, start + per)
+    low, high = (link(rest + weight * end + fitted.rule.bend(k, x + end)) for end in ends)
+    effect = link.typical(high - low)
     sizes = {"per": per, "rows": carrying_rows(x[:, None])[0], "standardised": weight * x.std()}
     return [sizes | {"effect": effect if fitted.directed[k] else np.nan}]
 
 
-def _levels(inputs: Inputs, fitted: Fitted, link: Link, variable: int) -> list[Row]:
+def _levels(inputs: Inputs, fitted: Fitted, link: FittedLink, variable: int) -> list[Row]:
     """Find how far the mean of the link would move if every row had one level of a factor."""
     own = np.searchsorted(fitted.columns, inputs.design.factors[variable])
     levels = inputs.table.levels.get(inputs.table.source[variable])
@@ -62,8 +63,9 @@ def _levels(inputs: Inputs, fitted: Fitted, link: Link, variable: int) -> list[R
     moves = weights.copy()
     if levels and levels[-1] is MISSING:  # such a row has the usual mix of the other levels too
         moves[-1] += weights[:-1] @ usual[:-1]
-    effects = np.array([link(fitted.values - part + move).mean() for move in moves])
-    effects -= link(fitted.values).mean()
+    rest = fitted.values - part
+    base = link(rest + part.mean() if link.kind == HAZARD else fitted.values)
+    effects = np.array([link.typical(link(rest + move) - base) for move in moves])
     if levels is None:
         effects, sizes = np.where(fitted.directed[own], effects, np.nan), weights * X.std(axis=0)
         return [
@@ -71,7 +73,7 @@ def _levels(inputs: Inputs, fitted: Fitted, link: Link, variable: int) -> list[R
             for effect, count, size in zip(effects, counts, sizes, strict=True)
         ]
     order = np.argsort(-np.round(effects / (np.ptp(effects) or 1), 9), kind="stable")
-    row = {"effect": np.ptp(effects), "rows": len(X) - counts.max(), "standardised": part.std()}
+    row = {"effect": np.ptp(effects), "rows": carrying_rows(part[:, None])[0], "standardised": part.std()}
     by_level = {"levels": effects, "level_rows": counts}
     return [row | {key: {levels[k]: v[k].item() for k in order} for key, v in by_level.items()}]
 
@@ -96,4 +98,4 @@ def carrying_rows(X: Array) -> Array:
     two thirds of the rows for a normal column, and few if a few cells dwarf the rest.
     """
     distance = np.abs(X - np.median(X, axis=0))
-    return np.rint(distance.sum(axis=0) ** 2 / (distance**2).sum(axis=0)).astype(int)
+    return np.rint(distance.sum(axis=0) ** 2 / ((distance**2).sum(axis=0) + 1e-300)).astype(int)

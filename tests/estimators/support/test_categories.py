@@ -103,7 +103,7 @@ def test_any_store_of_text_gives_the_same_fit(store):
 def test_rare_levels_prove_nothing_and_are_shrunk_and_an_unseen_one_is_average():
     X, y = shops()
     X.loc[:1, "owner"], X.loc[2:3, "region"], X.loc[4, "region"] = "rare", "rare", "lone"
-    assert "owner" not in fit(X, y + 30 * (X.owner == "rare")).selected_
+    assert "owner" not in fit(X, y + 30 * (X.index == 0)).selected_
     moved = [fit(X, y + shift * (X.region == "rare")) for shift in (0, 1)]
     before, after = (fitted.summary().levels["region"]["rare"] for fitted in moved)
     assert 0.2 < after - before < 0.9

@@ -118,6 +118,14 @@ def test_censored_times_give_the_signs_and_hazard_ratios_of_a_cox_fit():
     assert fitted.score(X, TIMES) == pytest.approx((risk[:, None] > risk)[earlier].mean())
 
 
+def test_a_saturating_effect_on_the_hazard_leaves_the_other_hazard_ratios_right():
+    rng = np.random.default_rng(0)
+    nodes = rng.geometric(0.25, 4000) - 1
+    treated = rng.random(4000) < np.where(nodes > 0, 0.5, 0.05)
+    times = censor(cox_times(np.log1p(nodes) - 0.4 * treated, rng), np.zeros(4000), rng)
+    assert fit(np.c_[nodes, treated], times).summary().effect[1] == pytest.approx(-0.4, abs=0.12)
+
+
 def test_a_column_that_drives_only_the_censoring_is_not_selected():
     rng = np.random.default_rng(0)
     table = rng.normal(size=(3000, 5))
@@ -150,8 +158,12 @@ def test_an_even_link_gives_the_support_and_relative_signs_but_no_direction(link
     assert ss.diagnose(fitted, table, y).turns
 
 
-def test_a_variable_whose_own_effect_turns_has_no_direction():
+@pytest.mark.parametrize(("slope", "turn"), [(2, -0.2), (2, 0), (0.15, 0)])
+def test_a_variable_whose_own_effect_turns_is_found_and_predicts_but_has_no_direction(slope, turn):
     rng = np.random.default_rng(0)
     table = rng.normal(size=(3000, 6))
-    fitted = fit(table, 2 * table[:, 0] + (table[:, 1] + 0.2) ** 2 + rng.normal(size=3000))
+    mean = slope * table[:, 0] + (table[:, 1] - turn) ** 2
+    fitted = fit(table, mean + rng.normal(size=3000))
     assert (sorted(fitted.selected_), fitted.signs_[:2].tolist()) == ([0, 1], [1, 0])
+    assert sorted(fitted.credible_sets_) == [[0], [1]]
+    assert fitted.score(table, mean) > 0.95
