@@ -12,6 +12,7 @@ _ALIKE = 0.5  # the least correlation within a set, as in susieR; a looser set n
 # Draws apart that each column is credited with. Among hundreds of near copies each is drawn once or
 # twice, and one draw beside a member must not rule it out.
 _PRESUMED = 2
+_RATHER = 1.5  # times as readily; a separate effect is at 1, and near copies at about 1 / RARITY
 _FAINT, _PATIENCE = 0.01, 10  # stop once this many columns less likely than that have led nowhere
 
 
@@ -45,7 +46,7 @@ def _grow(
     """Add to a column the stand-in that helps most, until their probability is 0.95.
 
     If it cannot be, return the first group that passed 0.5. A stand-in is correlated with every
-    member. It is mostly drawn when no member is or, once that is rare, half as readily again then.
+    member. It is mostly drawn when no member is or, failing any such, is drawn more readily then.
     The draws say how likely it is that the group or any stand-in is real; the inclusion
     probabilities, which are smoother, say how that divides among them.
     """
@@ -54,13 +55,16 @@ def _grow(
     while probability < CREDIBLE:
         alike = posterior.correlation(members[-1])[others] >= _ALIKE
         others = others[alike & (others != members[-1])]
-        draws, missed = posterior.draws[:, others], 1 - hit.mean()
-        apart = 1 - draws[hit].sum(axis=0) / (draws.sum(axis=0) + _PRESUMED)
-        gains = inclusion[others] * apart * (apart >= min(0.5, 3 * missed / (2 + missed)))
+        draws = posterior.draws[:, others]
+        beside, alone = draws[hit].sum(axis=0), draws[~hit].sum(axis=0)
+        apart = 1 - beside / (beside + alone + _PRESUMED)
+        gains = inclusion[others] * apart * (apart >= 0.5)
         if len(members) > 1:
             probability = np.mean(hit | draws[:, gains > 0].any(axis=1)) * held / (held + gains.sum())
         if likely is None and probability > 0.5:
             likely = members.copy(), float(probability)
+        if not gains.any():
+            gains = alone / len(hit) * (alone * hit.sum() > _RATHER * beside * np.sum(~hit))
         reach = np.mean(hit | draws.any(axis=1))
         if probability >= CREDIBLE or reach < (CREDIBLE if likely else 0.5) or not gains.any():
             break
