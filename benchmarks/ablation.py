@@ -161,10 +161,10 @@ def with_expected_events_alone():
 
 
 def without_a_line_for_gaps():
-    further = Search._further
+    further = Search.further
     return patch.object(
         Search,
-        "_further",
+        "further",
         lambda *given: {key: terms for key, terms in further(*given).items() if "gaps" not in key},
     )
 

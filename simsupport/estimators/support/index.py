@@ -11,7 +11,8 @@ from ..base import orientation
 from .design import clip, dense
 from .gaps import Law
 from .inputs import Inputs
-from .search import Fit
+from .posterior import COLLINEAR
+from .search import Fit, Search
 from .splines import Spline, bend_knots, fit_spline
 
 
@@ -66,7 +67,7 @@ class Fitted(NamedTuple):
 def fit_index(inputs: Inputs, fit: Fit, chosen: Array) -> Fitted:
     """Estimate the index of the chosen and kept variables, oriented to rise with y."""
     design, source, weights = inputs.design, inputs.table.source, np.zeros(inputs.design.p)
-    fitted, coef = inputs.search.coefficients(fit, chosen)
+    fitted, coef, bends = _coefficients(inputs.search, fit, chosen)
     weights[fitted] = coef / design.scale[fitted]
     variables = np.unique(design.variable[weights != 0])
     for j in design.factors.keys() & set(variables):
@@ -78,13 +79,7 @@ def fit_index(inputs: Inputs, fit: Fit, chosen: Array) -> Fitted:
     positions, X = np.unique(source[columns]), dense(design.raw(columns))
     levels = {int(j): inputs.table.levels[j] for j in positions if j in inputs.table.levels}
     limits = design.low[columns], design.high[columns]
-    bends = {
-        k: fit_spline(
-            z := design.take(j[None])[:, 0], fit.model.part(("bend", j)), bend_knots(z)
-        ).spline
-        for k, j in enumerate(columns)
-        if ("bend", j) in fit.model.added
-    }
+    bends = {k: bends[j] for k, j in enumerate(columns) if j in bends}
     index = Index(positions, levels, *limits, weights[columns], Law.of(X), bends)
     directed = np.full(len(columns), not turns(fit.model.index, fit.model.mean))
     directed &= ~np.isin(source[columns], list(levels))
@@ -95,6 +90,43 @@ def fit_index(inputs: Inputs, fit: Fit, chosen: Array) -> Fitted:
     values = index.of_columns(X)
     unit = orientation(values, inputs.y) / (values.std() or 1.0)
     return Fitted(index.times(unit), columns, X, unit * values, directed)
+
+
+def _coefficients(
+    search: Search, fit: Fit, chosen: Array
+) -> tuple[Array, Array, dict[int, Spline]]:
+    """Return the columns of the chosen and kept variables, their standardised slopes, and bends.
+
+    The levels of a chosen factor are shrunk towards one another, as normal effects of the size that
+    the posterior shows, so that a rare one stays near the rest.
+    """
+    design, regression = search.design, fit.regression
+    columns = np.r_[design.columns(chosen), search.kept_columns]
+    Z, root, working = design.take(columns), regression.root, regression.working
+    further = {key: v for key, v in search.further(chosen).items() if key in fit.model.parts}
+    groups = [
+        Z,
+        *further.values(),
+        np.ones((design.n, 1)),
+        fit.model.fixed[:, len(search.kept_columns) :],
+    ]
+    terms = root * np.hstack(groups)
+    for j in chosen[design.wide[chosen]]:
+        levels = np.flatnonzero(design.variable[columns] == j)
+        part = Z[:, levels] @ fit.posterior.mean[columns[levels]] / fit.posterior.inclusion[j]
+        ridge = np.sqrt(regression.noise) / max(part.std(), regression.smallest)
+        terms = np.vstack([terms, ridge * np.eye(terms.shape[1])[levels]])
+    response = np.zeros(len(terms))
+    response[: design.n] = root[:, 0] * working.pivot + working.score / root[:, 0]
+    coef = np.linalg.lstsq(terms, response, rcond=COLLINEAR)[0]
+    slopes, *others = np.split(coef, np.cumsum([group.shape[1] for group in groups]))
+    curves = dict(zip(further, others, strict=False))
+    bends = {
+        j: fit_spline(x, further["bend", j] @ curves["bend", j], bend_knots(x)).spline
+        for j, x in zip(columns, Z.T, strict=True)
+        if ("bend", j) in curves
+    }
+    return columns, slopes, bends
 
 
 def turns(x: Array, curve: Array) -> bool:

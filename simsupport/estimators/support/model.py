@@ -59,7 +59,9 @@ class Model:
         self.slope, self.coef = np.ones(self.n), np.zeros(0)
         self.link, self.terms, self._df = Spline(np.zeros(2), np.array([0.0, 1])), fixed, self.n - 1
 
-    def fit(self, features: Array, further: dict[Hashable, Array], index: Array, grow: bool = True) -> None:
+    def fit(
+        self, features: Array, further: dict[Hashable, Array], index: Array, grow: bool = True
+    ) -> None:
         """Fit the coefficients of ``features`` from a first index; ``grow`` the parts it lacks.
 
         ``further`` holds groups of terms that may join the index.
@@ -74,12 +76,6 @@ class Model:
     def added(self) -> list[Hashable]:
         """The keys of the further terms that have joined the index."""
         return [key for key in self._further if key in self.parts]
-
-    def part(self, key: Hashable) -> Array:
-        """Return what some further terms that have joined add to the index."""
-        later = self.added[self.added.index(key) :]
-        start = len(self.coef) - sum(self._further[each].shape[1] for each in later)
-        return self._further[key] @ self.coef[start : start + self._further[key].shape[1]]
 
     @property
     def separated(self) -> bool:

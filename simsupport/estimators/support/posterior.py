@@ -29,7 +29,7 @@ class Posterior(NamedTuple):
 
     pool: Array
     draws: Array  # (sweeps, pool), true where a variable is in the support
-    correlation: Callable[[int], Array]  # in size, between one of the pool and all of it
+    correlation: Callable[[int], Array]  # of the effect of one of the pool with those of all of it
     inclusion: Array  # (p,)
     mean: Array  # (p,): the posterior mean of each column's standardised coefficient
 
@@ -134,8 +134,8 @@ class Regression:
         # A variable outside the pool is no likelier than the last tenth of those in it.
         inclusion = np.minimum(expit(log_odds), chances[rank >= len(pool) * 9 // 10].mean())
         inclusion[pool], mean[columns] = np.minimum(chances, 1), signs * effects
-        # A factor is compared with others by its fitted effect, or if it has none by its slopes.
-        shape = np.where(design.wide[design.variable[columns]], effects + 1e-12 * cross, 1)
+        # Variables are compared by their fitted effects, or if they have none by their slopes.
+        shape = effects + 1e-12 * cross
         return Posterior(pool, draws, _correlation(source, shape, starts), inclusion, mean)
 
     def _pool(self, log_odds: Array, start: Array) -> Array:
@@ -204,16 +204,18 @@ class Regression:
 
 def _correlation(source: Array, shape: Array, starts: Array) -> Callable[[int], Array]:
     """Return a function for the correlations of one variable, as ``shape`` combines its columns."""
-    if len(starts) <= len(shape):
-        square, source = len(source) == len(shape), np.add.reduceat(source * shape, starts[:-1], 1)
-        if square:
-            source = np.add.reduceat(source * shape[:, None], starts[:-1])
-        elif len(source) == len(starts) - 1:  # it would pass for X'X
-            source = source.T @ source
-    square = len(source) == len(starts) - 1
-    squares = np.diag(source) if square else np.einsum("ij,ij->j", source, source)
+    square, firsts = len(source) == len(shape), starts[:-1]
+
+    def products(v: int | np.integer) -> Array:
+        own = slice(starts[v], starts[v + 1])
+        return shape[own] @ source[own] if square else source[:, own] @ shape[own] @ source
+
+    squares = shape**2 * (np.diag(source) if square else np.einsum("ij,ij->j", source, source))
+    squares = squares[firsts]
+    for v in np.flatnonzero(np.diff(starts) > 1):
+        squares[v] = np.add.reduceat(products(v) * shape, firsts)[v]
     norms = np.sqrt(np.abs(squares)) + 1e-150
-    return lambda j: np.abs(source[j] if square else source[:, j] @ source) / (norms[j] * norms)
+    return lambda v: np.add.reduceat(products(v) * shape, firsts) / norms[v] / norms
 
 
 def orthonormal(terms: Array) -> Array:

@@ -35,7 +35,6 @@ class Fit(NamedTuple):
     effects: list[Effect]
     model: Model
     regression: Regression
-    turning: Array  # the variables that are in for their bends; they end the nuisance terms
 
 
 class Guess(NamedTuple):
@@ -44,6 +43,7 @@ class Guess(NamedTuple):
     effects: list[Effect]
     features: Array  # (n, effects): the part of the index that each makes
     first_index: Array
+    support: Array  # the last one drawn, from which the sampler goes on
 
 
 class Search:
@@ -77,74 +77,61 @@ class Search:
         clearest = int(np.argmin([p_value for p_value, _ in views]))
         p_value, guess = min(views[clearest][0], 1.0), views[clearest][1]
         if p_value > alpha:
-            posterior = _doubted(self._sample(regression, [], self._sweeps), p_value)
-            return Fit(p_value, posterior, [], model, regression, self.kept[:0])
+            posterior = _doubted(self._sample(regression, self.kept[:0], self._sweeps), p_value)
+            return Fit(p_value, posterior, [], model, regression)
         alone = clearest > 0 and len(guess.effects) == 1
         turns = turning_effects(regression, []) if alone else []
         if turns:  # the curve is one variable's own, and others may act in straight lines
             guess = views[0][1]._replace(first_index=self.outcome.scores)
         elif clearest > 0:
             model.parts.add("link")
-        regression, effects, turns = self._settle(model, regression, guess, turns)
-        posterior = self._sample(regression, effects, self._sweeps)
+        regression, support, turns = self._settle(model, regression, guess, turns)
+        posterior = self._sample(regression, support, self._sweeps)
         effects = find_effects(posterior)
         for columns, chances in turns:
             count = np.searchsorted(np.cumsum(chances), CREDIBLE) + 1
             posterior.inclusion[columns] = np.maximum(posterior.inclusion[columns], chances)
             effects.append(Effect(columns[:count], chances[:count].sum()))
-        return Fit(p_value, posterior, effects, model, regression, _likeliest(turns))
+        return Fit(p_value, posterior, effects, model, regression)
 
     def _settle(
         self, model: Model, regression: Regression, guess: Guess, turns: list[Turn]
-    ) -> tuple[Regression, list[Effect], list[Turn]]:
+    ) -> tuple[Regression, Array, list[Turn]]:
         """Fit the model and sample supports in turn until the effects recur.
 
         A variable that turns is in every support, since its straight part says little of it. For
         the same reason the sampler may drop one that bends. The next round then looks for its bend
         before it adds any part that could imitate it.
         """
-        plain, (effects, features, index) = regression.working, guess
+        first, (effects, features, index, support) = regression, guess
         rounds, dropped = 0, False
-        while (effects or turns or dropped) and (rounds := rounds + 1) <= _MAX_ROUNDS + len(turns):
+        while (rounds := rounds + 1) <= _MAX_ROUNDS + len(turns):
+            if not effects and not turns:
+                index, dropped = self.outcome.scores, False
+                if not (turns := turning_effects(first, [])):
+                    break
             turning = _likeliest(turns)
             model.parts |= {("bend", j) for j in turning}
-            lines, further = self.design.take(turning), self._further(np.r_[leads(effects), turning])
+            lines, further = self.design.take(turning), self.further(np.r_[leads(effects), turning])
             model.fit(np.c_[features / features.std(axis=0), lines], further, index, not dropped)
-            working = plain if model.separated else model.working()
+            working = first.working if model.separated else model.working()
             working = working._replace(nuisance=np.c_[working.nuisance, lines])
             regression = Regression(self.design, working, model.features[:, : len(effects)])
             before, taken = effects, [leads(effects), *(columns for columns, _ in turns)]
             if dropped:
                 turns, dropped = turns + turning_effects(regression, taken), False
                 continue
-            effects, features, index = self._guess(regression, self._sample(regression, before, _SCOUTING))
-            dropped = any(("bend", j) in model.added for j in set(leads(before)) - set(leads(effects)))
+            effects, features, index, support = self._guess(
+                regression, self._sample(regression, support, _SCOUTING)
+            )
+            dropped = any(
+                ("bend", j) in model.added for j in set(leads(before)) - set(leads(effects))
+            )
             if _same(before, effects) and not dropped:
                 if model.separated or not (more := turning_effects(regression, taken)):
                     break
                 turns = turns + more
-        return regression, effects, turns
-
-    def coefficients(self, fit: Fit, chosen: Array) -> tuple[Array, Array]:
-        """Return the columns of some variables and of the kept ones, and their coefficients.
-
-        They are standardised. The levels of a chosen factor are shrunk towards one another, as
-        normal effects of the size that the posterior shows, so that a rare one stays near the rest.
-        """
-        design, regression = self.design, fit.regression
-        working, root = regression.working, regression.root
-        columns, d = np.r_[design.columns(chosen), self.kept_columns], len(self.kept_columns)
-        Z = design.take(columns)
-        others = working.nuisance[:, d : working.nuisance.shape[1] - len(fit.turning)]
-        terms = root * np.c_[Z, np.ones(design.n), others]
-        response = root[:, 0] * working.pivot + working.score / root[:, 0]
-        for j in chosen[design.wide[chosen]]:
-            levels = np.flatnonzero(design.variable[columns] == j)
-            part = Z[:, levels] @ fit.posterior.mean[columns[levels]] / fit.posterior.inclusion[j]
-            ridge = np.sqrt(regression.noise) / max(part.std(), regression.smallest)
-            terms = np.vstack([terms, ridge * np.eye(terms.shape[1])[levels]])
-        response = np.r_[response, np.zeros(len(terms) - len(response))]
-        return columns, np.linalg.lstsq(terms, response, rcond=COLLINEAR)[0][: len(columns)]
+        return regression, support, turns
 
     def _without_effects(self, outcome: Likelihood) -> tuple[Model, Regression]:
         """Return the fit of an outcome to the kept columns alone."""
@@ -167,7 +154,7 @@ class Search:
             yield self._linear_view(other, (1 - _MONOTONE) / 2)
 
     def _linear_view(self, regression: Regression, share: float) -> tuple[float, Guess]:
-        guess = self._guess(regression, self._sample(regression, [], _SCOUTING))
+        guess = self._guess(regression, self._sample(regression, self.kept[:0], _SCOUTING))
         p_value = signal_p_value(regression, leads(guess.effects), len(self.kept) > 0)
         return p_value / share, guess
 
@@ -180,10 +167,10 @@ class Search:
         }
         k, p_value = min(p_values.items(), key=lambda pair: pair[1], default=(0, 1.0))
         features, effects = (Z * direction)[:, :k], [Effect(j[None], 1.0) for j in columns[:k]]
-        return p_value / share, Guess(effects, features, features.sum(axis=1))
+        return p_value / share, Guess(effects, features, features.sum(axis=1), columns[:k])
 
-    def _sample(self, regression: Regression, start: list[Effect], sweeps: int) -> Posterior:
-        posterior = regression.posterior(leads(start), sweeps)
+    def _sample(self, regression: Regression, start: Array, sweeps: int) -> Posterior:
+        posterior = regression.posterior(start, sweeps)
         self._advance()
         return posterior
 
@@ -199,9 +186,9 @@ class Search:
         known, root = np.c_[np.ones(design.n), working.nuisance], regression.root[:, 0]
         rest = root * (working.pivot - found) + working.score / root
         nuisance = working.nuisance @ np.linalg.lstsq(root[:, None] * known, rest)[0][1:]
-        return Guess(effects, features, found + nuisance)
+        return Guess(effects, features, found + nuisance, posterior.pool[posterior.draws[-1]])
 
-    def _further(self, variables: Array) -> dict[Hashable, Array]:
+    def further(self, variables: Array) -> dict[Hashable, Array]:
         """Return the terms that each column may need beside its straight line.
 
         One group lets its effect bend. The other gives the rows where it is missing a line of their

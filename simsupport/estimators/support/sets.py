@@ -60,7 +60,9 @@ def _grow(
         apart = 1 - beside / (beside + alone + _PRESUMED)
         gains = inclusion[others] * apart * (apart >= 0.5)
         if len(members) > 1:
-            probability = np.mean(hit | draws[:, gains > 0].any(axis=1)) * held / (held + gains.sum())
+            probability = (
+                np.mean(hit | draws[:, gains > 0].any(axis=1)) * held / (held + gains.sum())
+            )
         if likely is None and probability > 0.5:
             likely = members.copy(), float(probability)
         if not gains.any():

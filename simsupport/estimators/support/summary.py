@@ -73,7 +73,11 @@ def _levels(inputs: Inputs, fitted: Fitted, link: FittedLink, variable: int) -> 
             for effect, count, size in zip(effects, counts, sizes, strict=True)
         ]
     order = np.argsort(-np.round(effects / (np.ptp(effects) or 1), 9), kind="stable")
-    row = {"effect": np.ptp(effects), "rows": carrying_rows(part[:, None])[0], "standardised": part.std()}
+    row = {
+        "effect": np.ptp(effects),
+        "rows": carrying_rows(part[:, None])[0],
+        "standardised": part.std(),
+    }
     by_level = {"levels": effects, "level_rows": counts}
     return [row | {key: {levels[k]: v[k].item() for k in order} for key, v in by_level.items()}]
 
