@@ -123,11 +123,11 @@ def early_deaths_of_carriers(rng):
 
 def spectra(rng):
     """No support is true here, so a fit is right if it explains 90% of y; the rest is its error."""
-    bands = np.exp(-((np.linspace(0, 1, 60) - rng.random((7, 1))) ** 2) / 0.05)
-    amounts = rng.normal(size=(200, 7))
-    X = amounts * np.geomspace(1, 0.003, 7) @ bands + 1e-5 * rng.normal(size=(200, 60))
-    X += 3 * rng.normal(size=(200, 1))
-    y = amounts[:, [0, 3, 5]].sum(axis=1) + 0.2 * rng.normal(size=200)
+    bands = np.exp(-((np.linspace(0, 1, 60) - np.linspace(0, 1, 4)[:, None]) ** 2) / 0.05)
+    bands = np.vstack([np.geomspace(1, 0.1, 4)[:, None] * bands, np.full(60, 10)])
+    amounts = rng.normal(size=(200, 5))
+    X = amounts @ bands + 1e-4 * rng.normal(size=(200, 60))
+    y = amounts.sum(axis=1) + 0.2 * rng.normal(size=200)
     explained = ss.SupportSelector().fit(X, y).score(X, y)
     return explained > 0.9, 1 - explained
 

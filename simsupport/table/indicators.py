@@ -11,7 +11,7 @@ from .factors import MAX_LEVELS
 from .types import Array, Matrix, Names
 
 MAX_INDICATORS = 2000  # columns of 0 and 1 that are searched; the time grows as their square
-_TYPICAL = 3  # rows whose ones are tried as the start of a set
+_TYPICAL = 3  # rows whose ones are tried as the start of a set; a rare level is a poor start
 _BY_CHANCE = np.log(1e-3)  # a set that unrelated columns could form more often is not one
 
 
@@ -34,16 +34,18 @@ def indicator_sets(X: Matrix, binary: Array, shares: Array, names: Names) -> lis
         )
     if not typical.all():
         return []
-    rows = np.argsort(-typical, kind="stable")[:_TYPICAL]
-    starts = np.flatnonzero((bits[:, rows // 8] >> (7 - rows % 8) & 1).any(axis=1))
     words, labels = bits.view(np.uint64), [str(names[j]) if names else "" for j in binary]
     counts, left, sets = np.rint(n * shares), np.ones(m, bool), []
-    for start in starts[np.argsort(-shares[starts], kind="stable")]:
-        members = _complete(words, start, left, n, labels) if left[start] else []
-        if members and _log_chance(counts[members], n, m) < _BY_CHANCE:
-            left[members] = False
-            members.sort(key=lambda k: (-counts[k], bits[k].tobytes()))
-            sets.append(binary[members])
+    for row in np.argsort(-typical, kind="stable")[:_TYPICAL]:
+        starts = np.flatnonzero(bits[:, row // 8] >> (7 - row % 8) & 1)
+        for start in starts[np.argsort(-shares[starts], kind="stable")]:
+            members = _complete(words, start, left, n, labels) if left[start] else []
+            if members and _log_chance(counts[members], n, m) < _BY_CHANCE:
+                left[members] = False
+                members.sort(key=lambda k: (-counts[k], bits[k].tobytes()))
+                sets.append(binary[members])
+        if not sets:
+            break
     return sets
 
 

@@ -47,6 +47,8 @@ class Design:
         varies and copies no earlier one.
     first : ndarray of shape (p,)
         The first variable that equals each column's own, up to shift and scale.
+    two_valued : ndarray of shape (p,)
+        Whether a column has no more than two values, and so cannot bend.
     gaps : ndarray of shape (n, p), or None
     low, high : ndarray of shape (p,)
         The limits to which each column is clipped; infinite for most.
@@ -63,8 +65,9 @@ class Design:
             top, bottom = _range(self.X)
         columns, plain = Columns(self.X), np.ones(self.p, bool)
         plain[np.concatenate([np.empty(0, np.intp), *factors])] = False
-        two_valued = np.isclose(columns.sd**2, columns.mean * (1 - columns.mean), 1e-9, 0)
-        binary = np.flatnonzero(plain & complete & two_valued & (top == 1) & (bottom == 0))
+        reach = (top - columns.mean) * (columns.mean - bottom)
+        self.two_valued = np.isclose(columns.sd**2, reach, 1e-9, 0)
+        binary = np.flatnonzero(plain & complete & self.two_valued & (top == 1) & (bottom == 0))
         sets = indicator_sets(self.X, binary, columns.mean[binary], names)
         self.factors = {int(levels[0]): levels for levels in [*factors, *sets]}
         self.variable, copied = np.arange(self.p), first_copy(columns)

@@ -38,7 +38,10 @@ def even_direction(regression: Regression) -> tuple[Array, Array]:
     products /= np.linalg.norm(score)  # t statistics, for independent normal columns
 
     sizes = [k for k in _SIZES if k <= len(columns) and k * (k + 1) <= regression.df]
-    strength = np.sort(products**2, axis=1)[:, -4:].sum(axis=1) + np.diag(products) ** 2 / 2
+    strength = (
+        np.partition(products**2, max(len(columns) - 4, 0), axis=1)[:, -4:].sum(axis=1)
+        + np.diag(products) ** 2 / 2
+    )
     vectors = np.eye(len(columns))[np.argsort(-strength, kind="stable")[:_STARTS]]
     best, direction, places = -np.inf, vectors[0], np.arange(len(vectors))[:, None]
     for k in sizes:
@@ -56,6 +59,8 @@ def even_direction(regression: Regression) -> tuple[Array, Array]:
         gain = terms * (ratio - 1 - np.log(ratio)) / 2 - k * (1 + np.log(regression.n_free / k))
         if gain > best:
             best, direction = gain, vector
+        elif k >= 2 * np.count_nonzero(direction) + 1:
+            break
     order = np.argsort(-np.abs(direction), kind="stable")[: np.count_nonzero(direction)]
     return columns[order], direction[order] * np.sign(direction[order[:1]])
 
@@ -67,7 +72,7 @@ def turning_effects(regression: Regression, taken: list[Array]) -> list[Turn]:
     unequal noise.
     """
     design, working = regression.design, regression.working
-    columns = np.flatnonzero(regression.free & ~design.wide)
+    columns = np.flatnonzero(regression.free & ~design.wide & ~design.two_valued)
     columns = columns[~np.isin(columns, np.concatenate([columns[:0], *taken]))]
     needed = 2 * np.log(20 * max(regression.n_free, 1))
     rough = _square_covariances(design, working.score)[columns] ** 2 / 2

@@ -103,4 +103,7 @@ def bin_rows(index: Array, y: Array, link: FittedLink, outcome: Likelihood) -> A
         error = np.sqrt(prior * (share * (1 - share) + prior / 4))
         ends = (share + prior / 2 + np.array([-error, error])) / (1 + prior)
         return np.c_[places, middle, y.min() + np.ptp(y) * ends.T]
-    return np.c_[places, middle, [np.quantile(y[rows], [0.25, 0.75]) for rows in groups]]
+    quartiles = [
+        np.interp([0.25, 0.75], np.linspace(0, 1, len(rows)), np.sort(y[rows])) for rows in groups
+    ]
+    return np.c_[places, middle, quartiles]
