@@ -133,11 +133,11 @@ def spectra(rng):
 
 
 def hundreds_of_near_copies(rng):
-    """Here a fit is right if a set holds the true column, and the errors count its absence."""
+    """Any copy could be the true one, so the error is the share of them that no set holds."""
     X = rng.normal(size=(700, 1)) + 0.002 * rng.normal(size=(700, 600))
     fit = ss.SupportSelector().fit(X, X[:, 0] + rng.normal(size=700))
-    held = any(0 in each for each in fit.credible_sets_)
-    return held, 1 - held
+    held = np.concatenate([[], *fit.credible_sets_])
+    return 0 in held, 1 - len(held) / 600
 
 
 def without_sizes_of_the_start():

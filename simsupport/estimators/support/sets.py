@@ -66,7 +66,8 @@ def _grow(
         if likely is None and probability > 0.5:
             likely = members.copy(), float(probability)
         if not gains.any():
-            gains = alone / len(hit) * (alone * hit.sum() > _RATHER * beside * np.sum(~hit))
+            readily = alone * hit.sum() > _RATHER * beside * np.sum(~hit)
+            gains = inclusion[others] * np.mean(~hit) * readily
         reach = np.mean(hit | draws.any(axis=1))
         if probability >= CREDIBLE or reach < (CREDIBLE if likely else 0.5) or not gains.any():
             break
