@@ -1,3 +1,5 @@
+import traceback
+
 import matplotlib
 import matplotlib.pyplot as plt
 import pytest
@@ -25,18 +27,15 @@ def close_figures():
     plt.close("all")
 
 
-def skip_without_fortran():
-    """Skip a test once it calls for the Fortran, if that is not installed."""
-    try:
-        return (yield)
-    except Exception as error:
-        said = f"{error} {getattr(error, 'stderr', '')}"  # a study or a subprocess passes it on
-        if "need glmnet's Fortran" in said and not has_fortran():
-            pytest.skip(NO_FORTRAN)
-        raise
-
-
-pytest_runtest_setup = pytest_runtest_call = pytest.hookimpl(wrapper=True)(skip_without_fortran)
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """Where the Fortran is not installed, skip the tests that turn out to call for it."""
+    report = yield
+    if report.failed and call.excinfo and not has_fortran():
+        said = [*traceback.format_exception(call.excinfo.value), report.capstderr]
+        if "need glmnet's Fortran" in "".join(said):
+            report.outcome, report.longrepr = "skipped", (*item.location[:2], NO_FORTRAN)
+    return report
 
 
 def has_fortran():
