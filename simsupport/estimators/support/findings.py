@@ -134,7 +134,7 @@ class Diagnostics:
             return "No variable's effect is seen to bend." if self.s else ""
         return (
             f"The effect bends for {listed(self.bent)}, so one sign and one size describe it only "
-            "on average. A transform of the column may predict better."
+            "on average."
         )
 
     def _data(self) -> str:

@@ -82,17 +82,18 @@ def _levels(inputs: Inputs, fitted: Fitted, link: FittedLink, variable: int) -> 
     return [row | {key: {levels[k]: v[k].item() for k in order} for key, v in by_level.items()}]
 
 
-def _step(x: Array) -> tuple[float, Array | float]:
+def _step(x: Array) -> tuple[float, Array]:
     """Return a step in a column, and its start from each row's own value.
 
-    A column with two values steps from one to the other. Any other steps, around each row's own
-    value, by the largest of 1, 2 or 5 times a power of ten that is within its standard deviation.
+    A column with two values steps from one to the other. Any other steps by the largest of 1, 2 or
+    5 times a power of ten that is within its standard deviation, around each row's own value but
+    never beyond the values seen.
     """
     if np.all((x == x.min()) | (x == x.max())):
         return np.ptp(x), x.min() - x
     steps = np.array([1, 2, 5, 10]) * 10 ** np.floor(np.log10(x.std()) - 1e-9)
     per = max(steps[steps <= x.std()][-1], float(np.all(x == np.round(x))))
-    return per, -per / 2
+    return per, np.clip(x - per / 2, x.min(), x.max() - per) - x
 
 
 def carrying_rows(X: Array) -> Array:
