@@ -25,6 +25,7 @@ class LassoSelector(Selector):
     n_folds: int
     seed: int
     floor: float = 2.0
+    _compact = True
 
     def _fit_lasso(self, data: Data, **options: Any) -> float:
         """Fit the LASSO of ``data.y`` on X, set the fitted attributes, and return the intercept."""
@@ -50,8 +51,10 @@ class LassoSelector(Selector):
             self.path_ = prepare_checked(data, lambdas=[lam], **options).fit()
             solution = self.path_.at(lam)
         self.lambda_, self.coef_, self.signs_ = solution.lam, solution.coef, signs_of(solution.coef)
-        selected = set(solution.selected)
-        self.aliases_ = [group for group in self.path_.aliases if selected.intersection(group)]
+        groups = zip(
+            self.path_.aliases, self.path_._alias_positions, strict=True
+        )  # names may repeat
+        self.aliases_ = [names for names, positions in groups if self.signs_[positions].any()]
         self.path_._forget_data()
         return solution.intercept
 

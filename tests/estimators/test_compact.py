@@ -18,6 +18,8 @@ Y = X[:, 0] - X[:, 7] + np.random.default_rng(1).normal(size=400) / 2
         ss.CovarianceScreen(),
         ss.CovarianceScreen(nu=3),
         ss.DTSIR(n_slices=4),
+        ss.SingleIndexLasso(n_variables=2, y_transform=ss.NormalScores()),
+        ss.LassoSIR(0.3, n_slices=4),
         ss.StabilitySelector(max_false=0.01, n_pairs=2),
     ],
     ids=repr,

@@ -127,6 +127,15 @@ def test_a_selector_gives_the_answer_of_the_plain_array(selector, table):
         fit.transform(decimal_table(GENES[::-1]))
 
 
+def test_aliases_go_by_position_when_names_repeat():
+    weak = Y - X[:, 0] + X[:, 2]  # these two copies enter the path, but not the fit
+    table = pd.DataFrame(np.c_[X[:, 0], -X[:, 2], weak, weak], columns=["a", "b", "a", "c"])
+    fit = ss.SingleIndexLasso(n_variables=2).fit(table, Y)
+    assert fit.path_.aliases == [["a", "c"]]
+    assert fit.signs_.tolist() == [1, 1, 0, 0]
+    assert fit.aliases_ == []
+
+
 def test_transform_keeps_whole_numbers_and_a_frames_own_types():
     table = pd.DataFrame(X * 1000, columns=GENES).round().astype("Int64")
     fit = ss.CovarianceScreen().fit(table, Y)
@@ -140,6 +149,9 @@ def test_transform_keeps_whole_numbers_and_a_frames_own_types():
         lambda X, y: ss.lasso_path(X, y, [Decimal("0.1")]).at(Decimal("0.1")).coef,
         lambda X, y: ss.recovery_interval(X, y, [1, 0, -1, 0]),
         lambda X, y: ss.theory.witness(X, y, [1, 0, -1, 0], 0.1).z,
+        lambda X, y: ss.lasso_path(X, y).predict(X, 0.1),
+        lambda X, y: ss.cv_lasso(X, y, n_folds=3).mean_error,
+        lambda X, y: ss.ClimePrecision(0.1).fit(X).score(X),
         lambda X, y: ss.NormalScores()(y),
     ],
 )
