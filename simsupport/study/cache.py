@@ -12,7 +12,7 @@ import warnings
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from importlib.metadata import version
+from importlib.metadata import distributions, version
 from pathlib import Path
 from typing import Any, Self
 
@@ -34,9 +34,10 @@ CREATE TABLE IF NOT EXISTS uses (key TEXT PRIMARY KEY, time REAL);
 @functools.cache
 def versions() -> dict[str, str]:
     """Return the versions behind a result."""
-    libraries = ("numpy", "scipy", "numba", "scikit-learn", "python-glmnet")
+    libraries = ("numpy", "scipy", "numba", "scikit-learn")
     own = {"simsupport": __version__, "source": SOURCE[:12], "python": platform.python_version()}
-    return own | {name: version(name) for name in libraries}
+    fortran = {found.name: found.version for found in distributions(name="python-glmnet")}
+    return own | {name: version(name) for name in libraries} | fortran
 
 
 class Cache:

@@ -32,6 +32,7 @@ _ATOMS = (type(None), type(...), bool, int, float, complex, str, bytes, object)
 _BOOKKEEPING = {
     *("__builtins__", "__cached__", "__loader__", "__spec__", "__warningregistry__"),
     *("__dict__", "__weakref__", "__slotnames__", "__firstlineno__", "_abc_impl"),
+    *("__annotate_func__", "__annotations_cache__"),
 }
 _KNOWN = {"simsupport", "numpy", "scipy", "numba", "sklearn", *sys.stdlib_module_names}
 _SCRIPTS = (".R", ".r", ".py", ".jl", ".m", ".sh", ".stan")
