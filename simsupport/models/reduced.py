@@ -52,7 +52,7 @@ class ReducedSampler:
         rotation = np.linalg.qr(along[:, None], mode="complete")[0]
         rotation[:, 0] = along
         back = scipy.linalg.solve_triangular(root.T, rotation)
-        self._back = np.ascontiguousarray(back)  # the inverse of M'
+        self.basis = np.ascontiguousarray(back)  # the inverse of M', so X_S times it is [Z, W]
         pull = np.zeros(scenario.p)
         pull[support] = back @ (back.T @ self._signs)
         self._drift = design.multiply(pull)  # Σ_{SᶜS} Σ_SS⁻¹ signs
@@ -92,7 +92,7 @@ class ReducedSampler:
         if intercept:
             Z, y = Z - Z.mean(axis=1, keepdims=True), y - y.mean(axis=1, keepdims=True)
         chi2 = chi2 + (0.0 if intercept else spare)
-        fixed = self._back, self._signs, self._drift
+        fixed = self.basis, self._signs, self._drift
         return _intervals(Z, y, batch.normals, chi2, batch.nulls, *fixed, either_sign)
 
 

@@ -92,10 +92,12 @@ def exact(x: Any, errors: Any, axis: str, tolerance: float = 1e-8) -> Check:
     return within(x, np.abs(errors), tolerance, axis, "error", log="y")
 
 
-def equal(pairs: Mapping[str, tuple[Any, Any]], axis: str = "quantity") -> Check:
+def equal(
+    pairs: Mapping[str, tuple[Any, Any]], axis: str = "quantity", tolerance: float = 1e-8
+) -> Check:
     """Require that each named pair of numbers, or of arrays, agrees to rounding."""
     errors = [np.max(np.abs(np.subtract(a, b))) / np.max(np.abs(b)) for a, b in pairs.values()]
-    return exact(list(pairs), errors, axis)
+    return exact(list(pairs), errors, axis, tolerance)
 
 
 def centred(x: Any, terms: Array, axis: str) -> Check:

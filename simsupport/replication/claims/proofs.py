@@ -4,7 +4,7 @@ A simulation cannot see a wrong constant in a bound that is loose anyway. So eac
 rebuilt here from the steps of its proof, and set against the library's formula for the result.
 """
 
-from math import exp, log, sqrt
+from math import exp, inf, log, sqrt
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from scipy.linalg import sqrtm
 import simsupport as ss
 
 from ... import theory
-from .checks import Check, equal
+from .checks import Check, equal, exact
 from .claim import Run, claim
 from .trials import Uneven, moments
 
@@ -71,6 +71,34 @@ def part_two(run: Run, power: int = 1) -> Check:
     bound = theory.minimum_signal(theory.design_constants(scenario), lam, n, largest, (u0, u1, u2))
     printed = shrinkage + bracket / sqrt(n / (s * logs))
     return equal({"proof": (bound, shrinkage + error), "printed": (bound, printed)})
+
+
+@claim(
+    "proof-limits",
+    "Remark 2.11",
+    "identity",
+    title="Outside its conditions, each bound promises nothing",
+    statement="No sample size suffices if $κ ≤ 0$ or $C_T ≤ 1$. The bound on the information is "
+    "infinite for $s ≤ 8Ξ$, and with many rows Fano's inequality gives an error rate of zero.",
+    setup="Each formula just inside and just outside its condition; the number of wrong answers.",
+    control="The design with $κ < 0$ is replaced by one with $κ > 0$.",
+    change={"strength": 0.99},
+    ours=True,
+)
+def limits(run: Run, strength: float = 1.01) -> Check:
+    """Cross the edge of each condition."""
+    good, bad = (
+        theory.design_constants(ss.Scenario(20, design=ss.Representable(each)))
+        for each in (0.99, strength)
+    )
+    inside_and_outside = {
+        "κ": (theory.sample_size(good, 1, 1), theory.sample_size(bad, 1, 1)),
+        "κ at λ_T": (theory.sufficient_n_ps(good), theory.sufficient_n_ps(bad)),
+        "C_T": (theory.sufficient_n_ps(good, 1.01), theory.sufficient_n_ps(good, 0.99)),
+        "s": (theory.information_bound(17, 2), theory.information_bound(15, 2)),
+    }
+    wrong = [not 0 < inside < outside == inf for inside, outside in inside_and_outside.values()]
+    return exact([*inside_and_outside, "n"], [*wrong, theory.fano_bound(999, 50, 9, 1)], "edge")
 
 
 @claim(

@@ -10,22 +10,24 @@ from os import PathLike
 import numpy as np
 from joblib import delayed
 from threadpoolctl import threadpool_limits
-from tqdm import tqdm
 
 from ...datasets import load_published
 from ...study.cache import Cache
 from ...study.workers import pool
-from ...table import check_count
+from ...table import check_count, progress_bar
 from . import (
     algorithm,
     discussion,
     impossibility,
     instruments,
+    integrals,
     inverses,
     lemmas,
     numerical,
     population,
     proofs,
+    searches,
+    simulators,
     theorem,
 )
 from .checks import Check, within
@@ -42,7 +44,10 @@ CLAIMS = {
         discussion,
         lemmas,
         proofs,
+        simulators,
+        integrals,
         instruments,
+        searches,
         inverses,
     )
     for each in vars(module).values()
@@ -85,7 +90,7 @@ def verify(
     n_jobs : int, default -1
         Worker processes, counted as in joblib.
     progress : bool, default False
-        Show a progress bar if standard error is a terminal.
+        Show a progress bar if the run proves long.
     cache : path, optional
         A folder that keeps results until the package or a dependency changes.
 
@@ -100,11 +105,12 @@ def verify(
         found = {id: [Check(**each) for each in pair] for id, pair in store.parts(key).items()}
         tasks = [delayed(_attempt)(c.id, seed, bool(thorough)) for c in claims if c.id not in found]
         done = pool(n_jobs if len(tasks) > 1 else 1)(tasks)
-        bar = tqdm(done, total=len(tasks), unit="claim", leave=False, disable=not progress or None)
-        for id, checks, raised in bar:
-            found[id] = checks
-            if not raised:
-                store.put(key, [asdict(check) for check in checks], part=id)
+        with progress_bar(len(tasks), "claim", shown=None if progress else False) as advance:
+            for id, checks, raised in done:
+                found[id] = checks
+                if not raised:
+                    store.put(key, [asdict(check) for check in checks], part=id)
+                advance()
     return [Result(each, *found[each.id]) for each in claims]
 
 
