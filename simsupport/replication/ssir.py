@@ -3,18 +3,13 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 from scipy.stats import binomtest
 
-from ..estimators.sir.slicing import slice_scores
 from ..models.scenario import Scenario
-from ..paths.interval import recovery_interval
 from ..plotting import figures as drawing
 from ..study.oracles import oracle_lasso, oracle_ssir
 from ..study.summaries import crossing
-from ..table import Array
-from ..table.columns import Columns
 from .experiment import Experiment, Lead, Section
 from .published import (
     DESIGNS,
@@ -37,7 +32,7 @@ BARS = {
     6: ("toeplitz", "sinh"),
 }
 PANELS = [(figure, p) for figure in BARS for p in DIMENSIONS]
-SIGNS = {p: Scenario(p).signs for p in DIMENSIONS}
+UNWHITENED = oracle_ssir.using(whiten=False)
 
 # The reconstruction of SSIR was chosen on the published bars at this p, which are not scored.
 TUNED_AT = 100
@@ -46,14 +41,6 @@ TUNED_AT = 100
 SETTLED = 0.03
 
 LEVEL = 0.01
-
-
-def unwhitened(X: Array, y: Array) -> Array:
-    """Run `oracle_ssir` without CLIME; return the true signs if some λ gives them, or else 0."""
-    columns, signs = Columns(X), SIGNS[X.shape[1]]
-    X, scores = columns.take(columns.index), slice_scores(columns, y, None)
-    orientation = np.sign(scores @ X @ signs)
-    return signs * (recovery_interval(X, orientation * scores, signs) is not None)
 
 
 def _sizes(figure: int, p: int, settled: bool) -> list[float]:
@@ -78,7 +65,7 @@ class AgainstSSIR(Section):
             replicates=replicates,
         )
         for title, further, settled, replicates in [
-            ("Figures 3 to 6, rising bars", {"No whitening": unwhitened}, False, 100),
+            ("Figures 3 to 6, rising bars", {"No whitening": UNWHITENED}, False, 100),
             ("Figures 3 to 6, settled bars", {}, True, 10),
         ]
     )

@@ -1,13 +1,18 @@
 """Figures 1 and 2: the LASSO's rate of recovery, found exactly and through glmnet."""
 
+from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
+from scipy.linalg import solve_triangular
 
-from ..models.scenario import Scenario
+from ..models.scenario import Draw, Scenario
+from ..paths.interval import solve_interval
 from ..plotting import figures as drawing
-from ..study.oracles import oracle_lasso
+from ..study.methods import Attempt
+from ..study.oracles import Oracle, oracle_lasso
 from ..study.summaries import crossing
 from .experiment import Experiment, Folder, Section
 from .published import (
@@ -24,7 +29,7 @@ from .typeset import MODELS, Markdown, agreement_table, number, table
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-# A path is stopped once it holds this many variables more than the support.
+# A path pauses once it holds this many variables more than the support.
 SPARE = 5
 
 
@@ -97,6 +102,30 @@ class Transitions(Section):
         return table(pd.DataFrame(rows), text_columns=2)
 
 
+class GlmnetPath(Oracle):
+    """The outcome of a full glmnet path, without the part of it that cannot succeed.
+
+    The end of a path, where most variables are in, takes most of its time. So it is run only if
+    the interval of successful λ reaches below the point at which the path paused.
+    """
+
+    def attempt(self, draw: Draw, shared: dict[str, Any]) -> Attempt:
+        """Look for the true signed support on the path."""
+        X, y, signs = draw.X, draw.y, draw.signs
+        if len(X) > X.shape[1]:
+            # These p + 1 rows have the same X'X, X'y and y'y, and so the same path.
+            if "root" not in shared:
+                shared["root"] = np.pad(np.linalg.cholesky(X.T @ X).T, ((0, 1), (0, 0)))
+            head = solve_triangular(shared["root"][:-1], y @ X, trans="T")
+            X, y = shared["root"], np.append(head, np.sqrt(y @ y - head @ head))
+        paused = replace(self, options=self.options | {"max_df": draw.scenario.s + SPARE})
+        path = paused._path(X, y)
+        if not path.contains(signs):
+            ends = solve_interval(X, y, signs)
+            path = self._path(X, y) if ends and ends[0] < path.lambdas[-1] else path
+        return Attempt({"success": bool(path.contains(signs))}, y)
+
+
 class PlainPaths(Section):
     """Every informative cell again, with X drawn in full and a path from glmnet's Fortran."""
 
@@ -111,10 +140,11 @@ class PlainPaths(Section):
 
     @staticmethod
     def _declare(p: int, cells: pd.DataFrame, replicates: int) -> Experiment:
-        glmnet = oracle_lasso.using(thresh=1e-7)
-        methods = {"glmnet": glmnet.using(max_df=Scenario(p).s + SPARE), "exact": oracle_lasso}
+        glmnet = GlmnetPath().using(thresh=1e-7)
+        methods = {"glmnet": glmnet, "exact": oracle_lasso}
         if p == DIMENSIONS[0]:
-            methods |= {"to the end": glmnet, "fine": methods["glmnet"].using(n_lambda=1000)}
+            methods["to the end"] = oracle_lasso.using(thresh=1e-7)
+            methods["fine"] = glmnet.using(n_lambda=1000)
         curves = cells.groupby(["design", "link"])["n_ps"].agg(list)
         scenarios = [Scenario(p, link=link, design=DESIGNS[name]) for name, link in curves.index]
         title = f"Figures 1 and 2, glmnet, $p = {p}$"

@@ -22,7 +22,7 @@ def test_figures_3_to_6_declare_every_published_bar_once():
 
 
 @pytest.mark.parametrize(
-    ("method", "estimator"), [(ss.oracle_ssir, ss.SparseSIR), (ssir.unwhitened, ss.LassoSIR)]
+    ("method", "estimator"), [(ss.oracle_ssir, ss.SparseSIR), (ssir.UNWHITENED, ss.LassoSIR)]
 )
 def test_the_figures_run_the_public_estimators(method, estimator):
     """A run succeeds exactly when the estimator, stopped at s variables, finds the truth."""

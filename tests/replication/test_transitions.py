@@ -3,7 +3,7 @@ import pytest
 
 import simsupport as ss
 from simsupport.replication.published import informative, published
-from simsupport.replication.transitions import PlainPaths, Transitions
+from simsupport.replication.transitions import GlmnetPath, PlainPaths, Transitions
 
 
 @pytest.fixture(scope="module")
@@ -35,6 +35,17 @@ def test_the_published_points_are_drawn_over_our_curves(transitions, design):
     points = [line for ax in transitions.plot(design).axes for line in ax.lines[4:]]
     drawn = np.concatenate([line.get_ydata() for line in points])
     assert drawn.tolist() == published(design)["published"].tolist()
+
+
+@pytest.mark.parametrize("spare", [-8, 5])
+def test_a_paused_path_has_the_outcome_of_a_full_one(spare, monkeypatch):
+    """With -8 every path pauses before it can succeed, and must be run again."""
+    monkeypatch.setattr("simsupport.replication.transitions.SPARE", spare)
+    methods = {"paused": GlmnetPath(), "full": ss.oracle_lasso}
+    methods = {name: each.using(thresh=1e-7) for name, each in methods.items()}
+    study = ss.compare(methods, ss.Scenario(100), n=[90, 160], replicates=25)
+    assert 0.2 < study.table["success"].max() < 0.9
+    assert study.differences()[["wins", "losses"]].to_numpy().sum() == 0
 
 
 def test_glmnet_reruns_every_informative_cell(transitions, one_process):
