@@ -9,3 +9,6 @@
 #show figure.caption: it => block(align(left, text(size: 9.5pt, it)))
 #show heading: set block(above: 1.6em, below: 0.9em)
 #show link: set text(fill: rgb("#0068a3"))
+
+// Figures float, or a tall one would leave the rest of its page blank.
+#show figure.where(kind: "quarto-float-fig"): set figure(placement: auto)

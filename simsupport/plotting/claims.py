@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .figures import page
 from .style import GREY, axes
 
 if TYPE_CHECKING:
@@ -13,15 +14,17 @@ if TYPE_CHECKING:
 
 
 def claim_figure(claim: Any, control: Any) -> "Figure":
-    """Draw two checks side by side, shading what lies beyond their limits."""
+    """Draw two checks side by side, or stacked on a narrow page, shading beyond their limits."""
     import matplotlib.pyplot as plt
 
-    below = 0.78 if _crowded(claim) else 0.42  # inches
-    height = 1.1 + below
-    margins = {"left": 0.11, "right": 0.99, "wspace": 0.08}
-    margins |= {"bottom": below / height, "top": 1 - 0.21 / height}
+    width, stacked = page()
+    panel, below = 0.89, 0.78 if _crowded(claim) else 0.42  # inches
+    height = (1 + stacked) * (panel + 0.21 + below)
+    margins = {"left": 0.72 / width, "right": 0.98, "bottom": below / height}
+    margins |= {"top": 1 - 0.21 / height, "wspace": 0.08, "hspace": (below + 0.21) / panel}
+    shape, size = (2, 1) if stacked else (1, 2), (width, height)
     figure, panels = plt.subplots(
-        1, 2, figsize=(6.5, height), sharey=True, layout="none", gridspec_kw=margins
+        *shape, figsize=size, sharey=True, layout="none", gridspec_kw=margins
     )
     checks = (claim, control)
     for ax, check, title in zip(panels, checks, ("Claim", "Control"), strict=True):
@@ -31,7 +34,8 @@ def claim_figure(claim: Any, control: Any) -> "Figure":
     for ax, check in zip(panels, checks, strict=True):
         _shade(ax, check, low if check.at_least else high)
     panels[0].set_ylim(low, high)
-    panels[0].set_ylabel(textwrap.fill(claim.measure, 16), fontsize=8)
+    for ax in panels[: 1 + stacked]:
+        ax.set_ylabel(textwrap.fill(claim.measure, 16), fontsize=8)
     return figure
 
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-WIDTH = 6.5
+WIDTH, PHONE_WIDTH = 6.5, 3.7  # inches
 N_PS = r"$n_{p,s}$"
 SUCCESS = "Signed support recovery"
 
@@ -34,10 +34,13 @@ METHODS = dict.fromkeys(["LASSO", "Y itself", "Squared, no intercept"], COLORS[0
     "Stability": "#555555",
     "SupportSelector": "#117733",
 }
+# A curve that runs along another is dashed, with open markers, so that both show.
+ON_TOP, DASHED = ("Logistic", "Learned"), {"ls": (0, (2, 3)), "mfc": "none", "ms": 6}
 # For curves that differ in p and not in method, from the least p to the greatest.
 ORDERED = ("#F6A04D", "#D8456C", "#8C2981", "#3B0F70", "#000000")
 
 STYLE: dict[Any, Any] = {
+    "figure.figsize": (WIDTH, 4.0),
     "font.size": 8.5,
     "font.family": ["STIXGeneral", "DejaVu Sans"],
     "mathtext.fontset": "stix",
@@ -55,13 +58,26 @@ STYLE: dict[Any, Any] = {
 }
 
 
+def page() -> tuple[float, bool]:
+    """Return the width of a figure, from matplotlib's settings, and whether panels must stack."""
+    import matplotlib
+
+    width = matplotlib.rcParams["figure.figsize"][0]
+    return width, width <= PHONE_WIDTH
+
+
 def panels(
     titles: Sequence[str], columns: int, height: float, **shared: Any
 ) -> tuple["Figure", list["Axes"]]:
     """Return a figure as wide as the page, with a titled panel for each title."""
     import matplotlib.pyplot as plt
 
-    shape, size = (len(titles) // columns, columns), (WIDTH, height)
+    width, stacked = page()
+    if stacked and columns > 1:
+        rows, columns = len(titles) // columns, 1
+        height = 0.7 + len(titles) * min(height / rows, 1.9)
+        shared.pop("width_ratios", None)
+    shape, size = (len(titles) // columns, columns), (width, height)
     figure, grid = plt.subplots(*shape, figsize=size, layout="constrained", squeeze=False, **shared)
     for ax, title in zip(grid.flat, titles, strict=True):
         axes(ax).set_title(title)
@@ -76,8 +92,8 @@ def success_panels(
     for ax in grid:
         ax.set(ylim=(-0.03, 1.04), yticks=[0, 0.5, 1], axisbelow=True)
         ax.grid(axis="y", color="0.92", linewidth=0.6)
-    for ax in grid[-columns:]:
-        ax.set_xlabel(N_PS)
+        if ax.get_subplotspec().is_last_row():  # type: ignore[union-attr]
+            ax.set_xlabel(N_PS)
     figure.supylabel(SUCCESS)
     return figure, grid
 
@@ -89,7 +105,9 @@ def curves(
     for i, (key, curve) in enumerate(rows.groupby(by, sort=False)):
         x, color = curve["n_ps"], ORDERED[i] if ordered else METHODS[str(key)]
         ax.fill_between(x, curve["ci_low"], curve["ci_high"], color=color, alpha=0.14, lw=0)
-        ax.plot(x, curve["success"], color=color, marker=MARKERS[i] * dots, ms=3, label=str(key))
+        look: dict[str, Any] = {"color": color, "marker": MARKERS[i] * dots, "ms": 3}
+        look |= DASHED if key in ON_TOP else {}
+        ax.plot(x, curve["success"], label=str(key), **look)
 
 
 def finish(figure: "Figure") -> "Figure":
@@ -103,7 +121,8 @@ def finish(figure: "Figure") -> "Figure":
 def legend(figure: "Figure", handles: Iterable[Any] | None = None) -> "Figure":
     """Put one legend above the panels, by default that of the first, and finish the figure."""
     shown = figure.axes[0].get_legend_handles_labels()[0] if handles is None else list(handles)
-    figure.legend(handles=shown, loc="outside upper center", ncols=len(shown), columnspacing=1.4)
+    columns = 2 if page()[1] else len(shown)
+    figure.legend(handles=shown, loc="outside upper center", ncols=columns, columnspacing=1.4)
     return finish(figure)
 
 
@@ -168,7 +187,7 @@ def three_routes(cells: pd.DataFrame, titles: Mapping[str, str]) -> "Figure":
             ax.axvline(start - 1, color="0.88", lw=0.6)
         ax.set_xticks(list(middles.values()), list(middles))
         ax.set(xlim=(-1, start - 1), ylim=(-0.04, 1.05), yticks=[0, 0.5, 1])
-    figure.supxlabel(f"$p$, and within each $p$ the informative values of {N_PS} in rising order")
+    figure.supxlabel(f"$p$, and within each $p$ the values of {N_PS} in rising order")
     figure.supylabel(SUCCESS)
     return legend(figure, handles)
 
@@ -179,7 +198,7 @@ def published_bars(cells: pd.DataFrame) -> "Figure":
     Bars with fewer replicates than the rest are pale, and have no interval.
     """
     dimensions, sizes = cells["p"].unique(), np.unique(cells["n_ps"])
-    layout = (2, 3.7) if len(sizes) < 15 else (1, 6.0)
+    layout = (2, 3.5) if len(sizes) < 15 else (1, 5.2)
     figure, grid = success_panels([f"$p$ = {p}" for p in sorted(dimensions)], *layout)
     for ax, (_, panel) in zip(grid, cells.groupby("p"), strict=True):
         handles: list[Any] = []
@@ -203,7 +222,7 @@ def against_published(methods: Mapping[str, tuple[str, pd.DataFrame]]) -> "Figur
         ax.plot([0, 1], [0, 1], color=GREY, lw=0.8)
         ax.plot(cells["published"], cells["success"], "o", color=METHODS[method], ms=3.5)
         ax.set_xlabel("Published rate of SSIR")
-    grid[0].set_ylabel("Our rate")
+    figure.supylabel("Our rate")
     return finish(figure)
 
 

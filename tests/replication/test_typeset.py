@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from simsupport.paths.glmnet import fortran
 from simsupport.replication import typeset
 
 
@@ -35,4 +36,5 @@ def test_the_cubic_model_has_its_closed_form_constants():
 
 
 def test_the_versions_name_the_solver():
+    fortran._load()
     assert "python-glmnet 2.6.1" in typeset.software()

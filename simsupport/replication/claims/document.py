@@ -2,13 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from os import PathLike
-from pathlib import Path
 
 import pandas as pd
 
-from ...plotting.figures import finish
 from ..listings import code
+from ..pictures import Pictures
 from ..typeset import Markdown, table
 from . import report
 from .checks import Check
@@ -48,10 +46,10 @@ _STATEMENT = {"caution": "The following reading fails. "}
 
 
 class Entries:
-    """The results of `verify`, to be shown a few at a time; plots are written to ``folder``."""
+    """The results of `verify`, to be shown a few at a time."""
 
-    def __init__(self, results: Sequence[Result], folder: str | PathLike[str]) -> None:
-        self.results, self.folder = {each.claim.id: each for each in results}, Path(folder)
+    def __init__(self, results: Sequence[Result], pictures: Pictures) -> None:
+        self.results, self.pictures = {each.claim.id: each for each in results}, pictures
 
     def select(self, *patterns: str) -> list[Result]:
         """Return the results that these ids or shell patterns name, or all."""
@@ -112,14 +110,12 @@ class Entries:
         check = result.check
         if check.measure == "error" or len(check.x) == 1:
             return ""
-        self.folder.mkdir(parents=True, exist_ok=True)
-        finish(report.plot(result)).savefig(file := self.folder / f"{result.claim.id}.svg")
         sides = ["outside" if each.passed else "partly inside" for each in (check, result.control)]
         alt = (
             f"The {check.measure} by {check.axis}. The claim's points lie {sides[0]} the shaded "
             f"region, and the control's {sides[1]} it."
         )
-        return f'![]({file.as_posix()}){{fig-alt="{alt}" width=100%}}'
+        return self.pictures(f"claim-{result.claim.id}", lambda: report.plot(result), alt)
 
 
 def _typeset(text: str) -> str:

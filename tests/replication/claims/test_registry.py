@@ -6,6 +6,7 @@ import pytest
 
 from simsupport.replication.claims import CLAIMS, report, select, verify
 from simsupport.replication.claims.document import Entries
+from simsupport.replication.pictures import Pictures
 
 PAPER = Path(__file__).parents[3] / "paper"
 
@@ -25,7 +26,7 @@ def test_a_claim_alone_gives_the_same_numbers(results):
 
 
 def test_the_table_links_to_every_entry(results, tmp_path):
-    entries = Entries(results, tmp_path)
+    entries = Entries(results, Pictures(tmp_path))
     entries._plot = lambda result: ""
     links = re.findall(r"\(#(claim-[\w-]+)\)", entries.statistics())
     assert links == re.findall(r"\{#(claim-[\w-]+)", entries.show())
@@ -33,11 +34,12 @@ def test_the_table_links_to_every_entry(results, tmp_path):
 
 
 def test_a_plot_comes_with_its_description_and_its_code(results, tmp_path):
-    entry = Entries(results, tmp_path).show("lemma-E.1")
+    entry = Entries(results, Pictures(tmp_path, phones=True)).show("lemma-E.1")
     assert "**False as stated.** *Lemma E.0.1 (Lemma E.1 in the preprint)" in entry
     assert "The claim's points lie partly inside" in entry
     assert "def symmetrisation(" in entry
-    assert (tmp_path / "lemma-E.1.svg").exists()
+    assert 'width="468pt"' in (tmp_path / "claim-lemma-E.1-wide.svg").read_text()
+    assert 'width="266.4pt"' in (tmp_path / "claim-lemma-E.1-narrow.svg").read_text()
 
 
 def test_only_what_the_authors_claim_is_counted_against_them(results):
