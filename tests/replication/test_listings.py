@@ -11,4 +11,4 @@ def test_a_listing_holds_the_declaration_and_what_it_needs_from_its_file():
 
 def test_a_figure_shows_its_experiment():
     folded = listings.code(ssir.AgainstSSIR)
-    assert all(part in folded for part in ("Experiment(", "def unwhitened(", "replication/ssir.py"))
+    assert all(part in folded for part in ("Experiment(", "def _sizes(", "replication/ssir.py"))

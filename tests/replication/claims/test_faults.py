@@ -103,7 +103,7 @@ FAULTS = {
     "n_ps uses the decimal logarithm": ("remark-2.11", decimal_logarithm),
     "D_max is a minimum": (
         "design-constants",
-        typo(FROM_BLOCKS, "residual.max(initial=0)", "residual.min()"),
+        typo(FROM_BLOCKS, "residual.max(initial=0)", "min(residual, default=0)"),
     ),
     "lambda_max for lambda_min": ("design-constants", typo(FROM_BLOCKS, "values[0]", "values[-1]")),
     "the root for its inverse": (
