@@ -115,8 +115,12 @@ def reduced_algebra(run: Run, regressed: bool = True) -> Check:
     basis = sampler.basis  # it must whiten the support, and make the index the first column
     errors += [abs(basis.T @ sigma[S][:, S] @ basis - np.eye(4)).max()]
     errors += [abs(basis[:, 0] - scenario.beta[S]).max()]
-    others = [{"link": ["sine"] * 2}, {"design": ss.Spherical()}, {"beta": ss.RandomSupport()}]
-    errors += [sampler.applies(ss.Scenario(8, 4, **each), n) for each in others]
+    others = (
+        ss.Scenario(8, 4, ["sine"] * 2),
+        ss.Scenario(8, 4, design=ss.Spherical()),
+        ss.Scenario(8, 4, beta=ss.RandomSupport()),
+    )
+    errors += [sampler.applies(each, n) for each in others]
     errors += [sampler.applies(scenario, 5), not sampler.applies(ss.Scenario(8, 1), 3)]
     for (X, y), intercept in product(draws(run, scenario, n, 20), (False, True)):
         table = np.c_[X[:, S] @ basis, y]
