@@ -36,8 +36,8 @@ def versions() -> dict[str, str]:
     """Return the versions behind a result."""
     libraries = ("numpy", "scipy", "numba", "scikit-learn")
     own = {"simsupport": __version__, "source": SOURCE[:12], "python": platform.python_version()}
-    fortran = {found.name: found.version for found in distributions(name="python-glmnet")}
-    return own | {name: version(name) for name in libraries} | fortran
+    fortran = ["python-glmnet" for _ in distributions(name="python-glmnet")]  # it is optional
+    return own | {name: version(name) for name in (*libraries, *fortran)}
 
 
 class Cache:
