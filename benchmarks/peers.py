@@ -69,12 +69,12 @@ def lars(X, y, lambdas):
 
 
 def skglm(X, y, lambdas, tol, penalty, gamma):
-    def solve(X):
-        concave = {"scad": SCAD, "mcp": MCPenalty}[penalty](lambdas[0], gamma)
-        solver = AndersonCD(tol=tol * lambdas[-1], fit_intercept=False, max_iter=1000)
-        return solver.path(np.asfortranarray(X), y, Quadratic(), concave, np.array(lambdas))[1]
-
-    return _centred(solve, X, lambdas)
+    intercept, p = sparse.issparse(X), X.shape[1]  # a dense X is centred already
+    concave = {"scad": SCAD, "mcp": MCPenalty}[penalty](lambdas[0], gamma)
+    solver = AndersonCD(tol=tol * lambdas[-1], fit_intercept=intercept, max_iter=1000)
+    X = X if intercept else np.asfortranarray(X)
+    coef = solver.path(X, y, Quadratic(), concave, np.array(lambdas))[1]
+    return {"lambdas": lambdas, "intercept": coef[p:].sum(axis=0), "coef": coef[:p]}
 
 
 def lasso_cv(X, y):

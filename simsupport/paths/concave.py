@@ -15,9 +15,9 @@ def concave_path(
 ) -> Path:
     """Fit least squares with the SCAD or MCP penalty along a grid of lambdas.
 
-    These objectives have local minima. At each lambda this starts from the LASSO and solves
-    weighted LASSO problems, with the penalty's slope at the last solution as weights, until the
-    stationarity conditions hold (the local linear approximation of Zou and Li, 2008).
+    These objectives have local minima. At each lambda this starts from the LASSO's solution and
+    goes downhill until the stationarity conditions hold on every column. So the answer at a lambda
+    does not depend on the rest of the grid.
 
     Parameters
     ----------

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import scipy.sparse as sp
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -76,6 +77,18 @@ def test_the_answer_at_a_lambda_depends_on_neither_the_grid_nor_the_pool(penalty
     for lam in whole.lambdas[::4]:
         alone = ss.concave_path(X, y, penalty, lambdas=lam * (1 + 1e-12))
         assert_allclose(alone.coef.toarray()[:, 0], whole.at(lam).coef, atol=1e-6)
+
+
+@pytest.mark.parametrize("penalty", SLOPES)
+@pytest.mark.parametrize("shape", [(200, 12), (40, 400)])
+def test_sparse_columns_and_whole_weights_give_the_fit_of_repeated_dense_rows(penalty, shape):
+    X, y = problem(*shape, density=0.2)
+    weights, lambdas = np.arange(len(y)) % 3, [0.6, 0.4, 0.25]
+    rows = np.arange(len(y)).repeat(weights)
+    sparse = ss.concave_path(sp.csc_array(X), y, penalty, lambdas=lambdas, weights=weights)
+    dense = ss.concave_path(X[rows], y[rows], penalty, lambdas=lambdas)
+    assert sparse.df[-1] > 1
+    assert_allclose(sparse.predict(X[rows]), dense.predict(X[rows]), atol=1e-6)
 
 
 @pytest.mark.parametrize("penalty", SLOPES)

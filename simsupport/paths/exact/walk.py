@@ -39,12 +39,10 @@ def walk(
     with progress_bar(len(route), "lambda", "Path") as advance:
         while sets and not end and (done := progress.shape[1] - 1) < len(route):
             ahead = guess.rows(slice(done, None)) if guess and len(guess.lambdas) > done else None
-            solver, count = sets.choose(recent, route[done:], ahead)
+            count = sets.choose(recent, route[done:], ahead)
             block = route[done : done + count]
             try:
-                fits = sets.confirm(
-                    solver.solve(block, recent, ahead and ahead.rows(slice(count)), max_df)
-                )
+                fits = sets.solve(block, recent, ahead and ahead.rows(slice(count)), max_df)
             except ConvergenceError as error:
                 if not (solved := int(np.count_nonzero(stops <= done)) * partial):
                     raise

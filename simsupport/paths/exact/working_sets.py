@@ -50,14 +50,14 @@ class WorkingSets:
         if not self.whole:
             self.terms = terms.replacing(np.tile(values, family.width) for values in terms[:5])
 
-    def choose(self, last: Fits, lambdas: Array, guess: Fits | None) -> tuple[Newton, int]:
-        """Return the solver of a working set, and how many of the lambdas to give it."""
+    def choose(self, last: Fits, lambdas: Array, guess: Fits | None) -> int:
+        """Choose a working set, and return how many of the lambdas to give it."""
         problem, columns, width = self.problem, self.problem.columns, self.problem.family.width
         if self.whole:
             self.solver = self.solver or problem.newton(
                 columns, problem.usable[None].repeat(width, axis=0)
             )
-            return self.solver, self._whole_block(self.solver, last, lambdas)
+            return self._whole_block(self.solver, last, lambdas)
         count = self._block(last, lambdas)
 
         keep = self.retry | (problem.usable & ~self.lassoed)
@@ -78,13 +78,17 @@ class WorkingSets:
         keep.flat[np.argpartition(-urgency.ravel(), more - 1)[:more]] = True
         keep[:, last.columns] |= problem.net.size(last.beta[-1]) > 0
         index = np.flatnonzero(keep.any(axis=0))
-        part = columns.subset(index, self.solver.part if self.solver else None)
+        previous, self.solver = self.solver and self.solver.part, None  # which frees its factor
+        part = columns.subset(index, previous)
+        del previous
         self.solver = problem.newton(part, np.broadcast_to(keep[:, index], (width, len(index))))
-        return self.solver, count
+        return count
 
-    def confirm(self, fits: Fits) -> Fits:
-        """Return the leading solutions that meet the KKT conditions on every column."""
-        if self.whole or self.solver is None:
+    def solve(self, lambdas: Array, recent: Fits, guess: Fits | None, max_df: int) -> Fits:
+        """Solve on the chosen set; return the leading solutions that hold on every column."""
+        assert self.solver is not None
+        fits = self.solver.solve(lambdas, recent, guess, max_df)
+        if self.whole:
             return fits
         lambdas, gradients = fits.lambdas, self.problem.gradients(self.solver.part, fits)
         if len(lambdas) > 3:

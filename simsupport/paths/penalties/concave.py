@@ -1,36 +1,29 @@
-"""SCAD and MCP, by reweighting the LASSO."""
+"""SCAD and MCP, by descent from the LASSO."""
 
 import numpy as np
 
-from ...compiled import assign, kernel, lean_kernel
 from ...table import Array
 from ...table.columns import Columns
 from ...table.copies import first_copy
-from ..exact import active_set
-from ..exact.certificate import (
-    NOTHING,
-    ROUNDING,
-    ConvergenceError,
-    Terms,
-    residuals,
-    tolerance,
-)
+from ..exact.certificate import ConvergenceError
+from ..exact.products import vectors
 from ..families import Family
 from ..fits import Fits
 from ..problem import Problem
+from .descent import Shape, Squares, choose, descend
 from .elastic_net import ElasticNet
 
 # Each penalty's slope is lambda up to flat * lambda, then falls to zero at gamma * lambda.
 SHAPES = {"scad": (1.0, 3.7), "mcp": (0.0, 3.0)}  # flat, and the default gamma
-_WHOLE = 2500  # up to this many more columns than rows, a pool saves less than its checks cost
-_NEAR = 0.7  # a column joins the pool once its gradient has been this share of its penalty
+_WHOLE = 2**21  # cells of a dense X, up to which all of it is formed at once
+_ROUNDS = 1000
 
 
 class Concave(Problem):
     """Squared loss, with each of the LASSO's solutions taken on to a stationary point.
 
-    The weighted problems are solved on a pool of columns, and every one of them is then certified
-    on all the columns. So the local minimum reached depends on lambda, and not on the pool.
+    Each round checks every column, and then descends on those that are in use or pulled. Lambdas
+    share the passes over X and nothing else, so the minimum reached depends on lambda alone.
     """
 
     continuous = False  # the solution jumps between local minima
@@ -44,12 +37,14 @@ class Concave(Problem):
         shape: tuple[float, float],
     ) -> None:
         super().__init__(columns, family, net)
-        self.name, self.shape, self.units = name, shape, net.units(columns)
+        self.name, self.shape = name, Shape(*shape, net.units(columns))
         first, l1 = first_copy(columns), self.terms.l1
         self.open = self.usable & (
             (first == columns.index) | (l1 < l1[first]) | ~self.usable[first] | net.bounded
         )
-        self._take(np.flatnonzero(self.open & (columns.p <= columns.n + _WHOLE)), None)
+        cells = columns.X.nnz if columns.sparse else columns.n * columns.p
+        self.by_rows = columns.p**2 > (6 if columns.sparse else 1) * cells
+        self._form(np.full(columns.p, columns.sparse or cells <= _WHOLE or not self.by_rows))
 
     @property
     def title(self) -> str:
@@ -57,116 +52,46 @@ class Concave(Problem):
         return self.name.upper()
 
     def refine(self, fits: Fits) -> Fits:
-        """Reweight each solution until it is stationary."""
+        """Descend from each solution until it is stationary."""
         if not fits.beta[..., self.penalised[fits.columns]].any():
             return fits
-        self._widen(fits.columns[fits.active.any(axis=0)])
-        fits = Fits.join(
-            [self._stationary(fits.rows(slice(i, i + 1))) for i in range(len(fits.lambdas))]
-        )
-        beta, place = fits.beta[:, 0], np.searchsorted(self.pool.index, fits.columns)
-        slopes = 2 * self.correlation[0, fits.columns] - beta @ self.pool.gram(place)
-        return fits._replace(
-            dev_ratio=(beta * slopes).sum(axis=1) / (2 * self.family.null_deviance)
-        )
+        lambdas, everything, c = fits.lambdas, self.columns.index, self.correlation[0]
+        points, todo = np.zeros((len(lambdas), len(c))), np.arange(len(lambdas))
+        points[:, fits.columns], explained = fits.beta[:, 0], np.empty(len(lambdas))
+        chosen, goals = points != 0, np.full(len(lambdas), np.inf)
+        for _ in range(_ROUNDS):
+            if not (self.pool >= (needed := chosen.any(axis=0))).all():
+                self._form(needed)
+            lam, x = lambdas[todo], points[todo]
+            images = descend(self.loss, self.terms, self.shape, lam, x, chosen, goals)
+            gradients = self._gradients(images)
+            points[todo], explained[todo] = x, np.einsum("ij,ij->i", x, gradients + c) / 2
+            chosen, goals = choose(self.terms, self.shape, lam, x, gradients, self.open)
+            if not (going := chosen.any(axis=1)).any():
+                ratio = explained / self.family.null_deviance
+                return Fits.join([Fits(lambdas, everything, points[:, None], fits.intercept, ratio)])
+            todo, chosen, goals = todo[going], chosen[going], goals[going]
+        raise ConvergenceError(lambdas[todo[0]])
 
-    def _stationary(self, lasso: Fits) -> Fits:
-        lam = float(lasso.lambdas[0])
-        while True:
-            index, (state, terms, c, units) = self.pool.index, self._prepared
-            steps = _reweight(state, terms, lam, lasso.on(index)[0, 0], c, units, *self.shape)
-            if len(steps) == 0:
-                raise ConvergenceError(lam)
-            if self.pool.p == self.open.sum() or not self._widen(self._missed(lam, steps)):
-                return lasso._replace(columns=index, beta=steps[-1:, None].copy())
+    def _gradients(self, images: Array) -> Array:
+        """Return minus the gradient on every column, given what `descend` returned."""
+        if not self.by_rows:
+            return self.correlation - images[:, :-1]
+        fitted = images[:, :-1] / np.where(self.root > 0, self.root, 1) - images[:, -1:]
+        return np.ascontiguousarray(self.columns.correlate((self.family.y - fitted).T).T)
 
-    def _missed(self, lam: float, steps: Array) -> Array:
-        """Return columns for the pool, if any outside it was pulled at one of these steps."""
-        pool, outside = self.pool, self.open.copy()
-        outside[pool.index] = False
-        fitted = pool.combine(steps.T).T
-        last = self.columns.correlate(self.family.y[0] - fitted[-1]) * outside
-        # A gradient moves no further than the fit does, so steps near the last need no check.
-        margin = (lam * self.terms.l1 - np.abs(last))[outside].min()
-        far = np.sqrt((fitted - fitted[-1]) ** 2 @ pool.weights) >= margin
-        gradients = np.ascontiguousarray(
-            self.columns.correlate((self.family.y - fitted[far]).T).T * outside
-        )
-        noise = np.full(len(gradients), 2 * ROUNDING * (self.terms.scale + np.abs(steps[-1]).sum()))
-        lambdas, zero = np.full(len(gradients), lam), np.zeros((1, len(outside)))
-        pulled = residuals(self.terms, lambdas, zero, gradients, noise, NOTHING) > 1
-        if not pulled.any():
-            return pool.index[:0]
-        near = np.abs(gradients[pulled]).max(axis=0) - _NEAR * lam * self.terms.l1
-        first = np.abs(gradients[pulled.argmax()]) - lam * self.terms.l1
-        ranked = np.argsort(-near)[: min(np.count_nonzero(near > 0), pool.p // 2 + 50)]
-        return np.append(
-            ranked, np.argsort(-first)[: min(np.count_nonzero(first > 0), pool.p + 50)]
-        )
-
-    def _widen(self, index: Array) -> bool:
-        wider = np.union1d(self.pool.index, index)
-        if grew := len(wider) > self.pool.p:
-            self._take(wider, self.pool)
-        return grew
-
-    def _take(self, index: Array, previous: Columns | None) -> None:
-        self.pool, terms = self.columns.subset(index, previous), self.terms.take(index)
-        state = active_set.start(self.pool.whole_gram(), np.zeros(len(index)), terms)
-        self._prepared = state, terms, self.correlation[0, index], self.units[index]
-
-
-@kernel
-def _reweight(
-    states: active_set.ActiveSet,
-    terms: Terms,
-    lam: float,
-    start: Array,
-    c: Array,
-    units: Array,
-    flat: float,
-    gamma: float,
-) -> Array:
-    """Return each weighted problem's solution on the way to a stationary point; none on failure."""
-    state = active_set.slot(states, np.intp(0))
-    m, x, l1, full = len(c), state.x, terms.l1.copy(), terms.l1
-    terms = Terms(l1, *terms[1:])
-    gradient, allowed, ahead, steps = np.empty(m), np.empty(m), start.copy(), np.empty((64, m))
-    active_set.move_to(state, terms, start, c, gradient)
-    active_set.refresh(state, c, gradient)
-    run = 0
-    for count in range(100_000):
-        if count == len(steps):
-            kept, steps = steps.ravel(), np.empty((2 * count, m))
-            assign(steps.ravel(), kept)
-        last = steps[count]
-        assign(last, x)
-        tolerance(terms, lam, 2.0, 1e-14 * terms.scale, allowed)
-        moving = False
-        for j in range(m):
-            moving |= (
-                lam * abs(_weight(x[j], lam, full[j], units[j], flat, gamma) - l1[j]) > allowed[j]
-            )
-            l1[j] = _weight(ahead[j], lam, full[j], units[j], flat, gamma)
-            if state.signs[j] != 0 and x[j] != 0:  # without a penalty it may have changed sides
-                state.signs[j] = np.sign(x[j])
-        if not moving:
-            return steps[: count + 1]
-        if not active_set.minimise(state, terms, lam, c, gradient):
-            break
-        # Nesterov's momentum, restarted whenever it overshoots.
-        along = 0.0
-        for j in range(m):
-            along += (x[j] - ahead[j]) * (x[j] - last[j])
-        run = run + 1 if along > 0 else 0
-        for j in range(m):
-            ahead[j] = x[j] + run / (run + 3) * (x[j] - last[j]) * (x[j] * last[j] > 0)
-    return steps[:0]
-
-
-@lean_kernel
-def _weight(x: float, lam: float, full: float, unit: float, flat: float, gamma: float) -> float:
-    """Return the penalty's slope at x over lambda, given the LASSO's."""
-    if lam == 0:
-        return full
-    return min(full, max((gamma * full - unit**2 * abs(x) / lam) / (gamma - flat), 0.0))
+    def _form(self, pool: Array) -> None:
+        """Make these columns ready for the descent."""
+        index, self.root = np.flatnonzero(pool), np.sqrt(self.columns.weights)
+        means = np.zeros(len(index))
+        if not self.by_rows:
+            A = self.columns.whole_gram().T
+        elif self.columns.sparse:
+            A, means = self.columns.formed(ones=False).X, self.columns.uncentred_means()
+            A.data *= self.root[A.indices]
+        else:
+            A = self.columns.take(index)
+            A *= self.root[:, None]
+        places = np.cumsum(pool) - 1
+        self.pool = pool
+        self.loss = Squares(vectors(A), self.by_rows, places, means, self.correlation[0])
