@@ -115,6 +115,13 @@ def startup(report, _):
     run = wall_time([sys.executable, "-c", "import simsupport"], 3)
     targets = [("under 0.5 s", duration(run), run.seconds < 0.5)]
     report.row("import simsupport", duration(run), targets=targets)
+    example = (
+        "import simsupport as ss; print(ss.SupportSelector().fit(*ss.datasets.load_diabetes()))"
+    )
+    with tempfile.TemporaryDirectory() as empty:
+        run = wall_time([sys.executable, "-c", example], NUMBA_CACHE_DIR=empty)
+    targets = [("under 8 s", duration(run), run.seconds < 8)]
+    report.row("the README's example, compiling", duration(run), targets=targets)
     with tempfile.TemporaryDirectory() as empty:
         cold = wall_time(first_call, NUMBA_CACHE_DIR=empty)
         compiled = sorted(Path(empty).rglob("*.nbc"))

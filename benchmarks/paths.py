@@ -33,15 +33,19 @@ def climb(peer, problem, lambdas, check, limit, **options):
     faster. If the ladder ends well within the limit, the peer is never accurate and has no run.
     """
     call, ladder = PEERS[peer]
-    for tol in ladder:
+    rungs = iter(ladder)
+    for tol in rungs:
         settings = options | {"lambdas": lambdas} | ({"tol": tol} if tol else {})
         run = measure(call, problem, limit=limit, repeats=ONCE, **settings)
         if run.cut_off:
             return run, tol
-        if len(run.answer["lambdas"]) == len(lambdas) and check(run.answer).enough:
+        accuracy = check(run.answer)
+        if len(run.answer["lambdas"]) == len(lambdas) and accuracy.enough:
             return measure(call, problem, **settings) if run.seconds < 1 else run, tol
         if run.seconds > NEARLY * limit:
             return replace(run, cut_off=True), tol
+        if accuracy.kkt > 1e-2:  # a hundred times too large, which the next rung will not mend
+            next(rungs, None)
     return None, tol
 
 
@@ -89,7 +93,8 @@ def path(report, case):
             peers.insert(0, "adelie")
         if case.family == "gaussian" and case.l1_ratio == 1:
             peers = ["lars_path"] * dense + ["lasso_path", *peers, "celer"]
-        best = race(problem, peers, ours, check, **options)
+        alone = default.cut_off and len(peers) == 1  # a tighter tolerance would be slower still
+        best = ("R glmnet", default) if alone else race(problem, peers, ours, check, **options)
         peer = peer_cell(best, ours)
         if best and case.bound_by_gram:
             peer = peer.measured

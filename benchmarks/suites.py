@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from benchmarks import methods, paths
+from benchmarks import methods, paths, stocks
 from benchmarks.shapes import Case, Shape, sparse_shape
 
 
@@ -171,6 +171,12 @@ SUITES = {
         "CLIME",
         methods.COLUMNS,
         [300, 5000],
+    ),
+    "stocks": Suite(
+        stocks.stocks,
+        "CLIME on stock returns",
+        stocks.COLUMNS,
+        list(stocks.CASES),
     ),
     "precision": Suite(
         methods.precision,
