@@ -69,7 +69,9 @@ class Concave(Problem):
             chosen, goals = choose(self.terms, self.shape, lam, x, gradients, self.open)
             if not (going := chosen.any(axis=1)).any():
                 ratio = explained / self.family.null_deviance
-                return Fits.join([Fits(lambdas, everything, points[:, None], fits.intercept, ratio)])
+                return Fits.join(
+                    [Fits(lambdas, everything, points[:, None], fits.intercept, ratio)]
+                )
             todo, chosen, goals = todo[going], chosen[going], goals[going]
         raise ConvergenceError(lambdas[todo[0]])
 
