@@ -78,9 +78,8 @@ class WorkingSets:
         keep.flat[np.argpartition(-urgency.ravel(), more - 1)[:more]] = True
         keep[:, last.columns] |= problem.net.size(last.beta[-1]) > 0
         index = np.flatnonzero(keep.any(axis=0))
-        previous, self.solver = self.solver and self.solver.part, None  # which frees its factor
-        part = columns.subset(index, previous)
-        del previous
+        part, self.solver = self.solver.part if self.solver else None, None  # frees its factor
+        part = columns.subset(index, part)
         self.solver = problem.newton(part, np.broadcast_to(keep[:, index], (width, len(index))))
         return count
 

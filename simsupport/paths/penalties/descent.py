@@ -18,7 +18,7 @@ _ROUGH = 0.1  # the share of its worst pull that a round may leave, while column
 
 
 class Shape(NamedTuple):
-    """The penalty's slope is the LASSO's up to ``flat`` lambdas, and zero from ``gamma`` lambdas."""
+    """The slope is the LASSO's up to ``flat`` lambdas, and zero from ``gamma`` lambdas."""
 
     flat: float
     gamma: float
@@ -57,13 +57,13 @@ def choose(
                 pull = abs(_target(terms, shape, lam, j, x[j], gradient[j]) - x[j])
                 pull *= pull > _allowed(terms, lam, j, noise)
                 pulls[j], worst = pull * (x[j] == 0), max(worst, pull)
-                used, outside = used + (x[j] != 0), outside + (pulls[j] > 0)
+                used, outside = used + (x[j] != 0), outside + int(pulls[j] > 0)
                 hardest = max(hardest, pulls[j])
         least = 0.0
         while outside > used // 2 + 20 and least < 0.99 * hardest:
             least, outside = least + (hardest - least) / 4, 0
             for pull in pulls:
-                outside += pull > least
+                outside += int(pull > least)
         for j in range(len(x) if worst > 0 else 0):
             chosen[i, j] = x[j] != 0 or pulls[j] > least
         goals[i] = _ROUGH * worst * (outside > 0 or worst > _ROUGH * lam)
