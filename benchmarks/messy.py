@@ -198,7 +198,7 @@ def against_cox(replicates, seed, **_):
             X, signs = related(n, 200, correlation, rng), np.zeros(200)
             signs[rng.choice(200, 5, replace=False)] = rng.choice([-1, 1], 5)
             y = censor(times(X @ signs / 2, rng), X[:, signs.argmax()], rng)
-            path = ss.lasso_path(X, y, family="cox", n_lambdas=300, max_df=20)
+            path = ss.lasso_path(X, y, family="cox", n_lambda=300, max_df=20)
             answers = ss.SupportSelector().fit(X, y).signs_[:, None], np.sign(path.coef)
             hits.append([(answer == signs[:, None]).all(axis=0).any() for answer in answers])
         name = "Cox" if times is cox_times else "Log-normal"

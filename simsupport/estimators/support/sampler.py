@@ -16,6 +16,7 @@ import numpy as np
 
 from ...compiled import kernel, lean_kernel
 from ...table import Array
+from .tableau import Factors, add, copy, draw_effects, drop, lift, products, put_back
 
 _NEGLIGIBLE = 20.0  # a column this far below the best, in log odds, is not weighed
 _STEPS = 7  # of Metropolis, for the size and the spread, in each sweep; the first stays put
@@ -97,10 +98,6 @@ def sample(
     return draws, chances / sweeps, effects / sweeps
 
 
-Factors = tuple[Array, Array, Array] | None
-"""Where each factor starts; X'X within each (whole, given the support, spare); room to work."""
-
-
 @kernel
 def _sweep(
     source: Array, whole: Array, total: float,
@@ -111,12 +108,7 @@ def _sweep(
     state: Array, gram: Array, columns: Array, rest: Array, weights: Array, kinds: Array,
     draws: Array, chances: Array, effects: Array,
 ) -> None:  # fmt: skip
-    """Run the chain. It allocates nothing and draws nothing, which halves the time to compile it.
-
-    Row r of ``state`` is in use if ``held[r]`` names a column. It then holds the regression of
-    every column on that one, the covariances of its coefficient, and the mean of that. ``rest`` is
-    what the support leaves of ``whole``, which is the diagonal of X'X and X'y.
-    """
+    """Run the chain. It allocates nothing and draws nothing, and so is quicker to compile."""
     m, slots, rows, variables = whole.shape[1], len(chosen), len(gram), len(chances)
     held, known, work, centre, ridge = columns[0], columns[1], state[rows], kinds[0], kinds[1]
     k, spread, burn = 0, tightest**0.3, len(chi_squares) - len(draws)
@@ -133,7 +125,7 @@ def _sweep(
             for r in range(rows):
                 held[r] = -1
             if factors is not None:
-                _copy(factors[1][0], factors[1][1])
+                copy(factors[1][0], factors[1][1])
             k = 0
 
         stale, top, mass = True, 0.0, 0.0
@@ -146,7 +138,7 @@ def _sweep(
                 if stale or old >= 0:
                     top = 0.0
                     if factors is not None:
-                        _lift(state, rest, held, old - singles, factors)
+                        lift(state, rest, held, old - singles, factors)
                         top = _weigh_factors(
                             state, rest, held, a, old, factors, ridge, noise, weights
                         )
@@ -154,7 +146,7 @@ def _sweep(
                         state, rest, held, a, singles, size, ridge, minor, noise, top, weights
                     )
                     if factors is not None:
-                        _put_back(rest, old - singles, factors)
+                        put_back(rest, old - singles, factors)
                 for v in range(variables if old >= 0 and step >= burn else 0):
                     chances[v] += weights[2, v] * (1 / mass)
                 empty = math.exp(-top) * (slots - k) / odds[k]
@@ -169,7 +161,7 @@ def _sweep(
                     new_kind = kind[a]
                 if old >= 0 and (new != old or new_kind != kind[a]):
                     for j in range(starts[old], starts[old + 1]):
-                        _drop(
+                        drop(
                             state, rest, held, a if old < singles else slots + j - singles, factors
                         )
             chosen[a], kind[a] = new, new_kind
@@ -179,9 +171,9 @@ def _sweep(
                 for j in range(starts[new], starts[new + 1]):
                     r = a if new < singles else slots + j - singles
                     if known[r] != j:
-                        _products(source, j, gram[r])
+                        products(source, j, gram[r])
                         known[r] = j
-                    _add(gram, state, rest, held, r, j, centre[c], ridge[c], factors)
+                    add(gram, state, rest, held, r, j, centre[c], ridge[c], factors)
 
         if step >= burn:
             for a in range(slots):
@@ -192,35 +184,11 @@ def _sweep(
                     effects[held[r]] += state[r, m + rows]
         if (step + 1) % period:
             continue
-        rss = total + _draw_effects(state, gram, whole[1], held, noise, normals[step])
+        rss = total + draw_effects(state, gram, whole[1], held, noise, normals[step])
         noise = rss / chi_squares[step]
         size, spread = _draw_slab(
             work, held, kind, size, spread, smallest, tightest, minor, uniforms[step], normals[step]
         )
-
-
-@lean_kernel
-def _draw_effects(
-    state: Array, gram: Array, cross: Array, held: Array, noise: float, normals: Array
-) -> float:
-    """Draw the coefficients into the last row of ``state``; return their change to y'y."""
-    m, rows, change = len(cross), len(held), 0.0
-    out = state[rows]
-    for a in range(rows):
-        if held[a] >= 0:
-            shift = math.sqrt(noise * state[a, m + a]) * normals[a]
-            out[a] = state[a, m + rows] + shift
-            change += out[a] * (out[a] * gram[a, held[a]] - 2 * cross[held[a]])
-            for b in range(rows):
-                if held[b] >= 0 and b < a:
-                    change += 2 * out[a] * out[b] * gram[a, held[b]]
-                elif held[b] >= 0 and b > a:
-                    slope = state[a, m + b] / state[a, m + a]
-                    state[b, m + rows] += slope * shift
-                    mine, other = state[b, m + b : m + rows], state[a, m + b : m + rows]
-                    for c in range(len(mine)):  # the upper triangle is enough
-                        mine[c] -= slope * other[c]
-    return change
 
 
 @lean_kernel
@@ -264,18 +232,6 @@ def _slab(
         usual * math.exp(-plus * plus / 2),
         usual * math.exp(-minus * minus / 2),
     )
-
-
-@lean_kernel
-def _products(source: Array, column: int, out: Array) -> None:
-    """Fill in a row of X'X, from that matrix if ``source`` is square and else from X."""
-    square = len(source) == len(out)
-    for j in range(len(out)):
-        out[j] = source[column, j] if square else 0.0
-    for i in range(0 if square else len(source)):
-        row, value = source[i], source[i, column]
-        for j in range(len(out)):
-            out[j] += value * row[j]
 
 
 @lean_kernel
@@ -377,94 +333,3 @@ def _exp(x: float) -> float:
     x *= x
     x *= x
     return x * x
-
-
-@lean_kernel
-def _add(
-    gram: Array, state: Array, rest: Array, held: Array, a: int, column: int,
-    centre: float, ridge: float, factors: Factors,
-) -> None:  # fmt: skip
-    """Put a column in the empty row a."""
-    m, width, pivot = rest.shape[1], state.shape[1], rest[0, column] + ridge
-    new, work, inverse = state[a], state[len(held)], 1 / pivot
-    for j in range(m):
-        work[j] = gram[a, j]
-    for j in range(m, width):
-        work[j] = 0.0
-    for b in range(len(held)):
-        if held[b] >= 0:
-            slope, products = state[b, column], gram[b]
-            work[m + b], state[b, m + a] = -slope, 0.0
-            for j in range(m):
-                work[j] -= slope * products[j]
-    work[m + a], work[width - 1] = 1.0, rest[1, column] + ridge * centre
-    for j in range(width):
-        new[j] = work[j] * inverse
-    _shift(state, rest, held, new, column, 1.0, -pivot, factors)
-    held[a] = column
-
-
-@lean_kernel
-def _drop(state: Array, rest: Array, held: Array, a: int, factors: Factors) -> None:
-    """Empty row a, by conditioning on its coefficient being zero."""
-    place = rest.shape[1] + a
-    held[a], precision = -1, 1 / state[a, place]
-    _shift(state, rest, held, state[a], place, precision, precision, factors)
-
-
-@lean_kernel
-def _shift(
-    state: Array, rest: Array, held: Array, by: Array, place: int, share: float, gain: float,
-    factors: Factors,
-) -> None:  # fmt: skip
-    """Make the change of rank one that a row brings as it comes or goes."""
-    for b in range(len(held)):
-        if held[b] >= 0:
-            slope, row = state[b, place] * share, state[b]
-            for j in range(len(by)):
-                row[j] -= slope * by[j]
-    effect = by[len(by) - 1]
-    for j in range(rest.shape[1]):
-        left = rest[0, j] + gain * by[j] * by[j]
-        rest[0, j] = left if left > 0 else 0.0
-        rest[1, j] += gain * by[j] * effect
-    if factors is not None:
-        starts, within = factors[0], factors[1][1]
-        for f in range(len(starts) - 1):
-            levels = by[starts[f] : starts[f + 1]]
-            for i in range(len(levels)):
-                slope, row = gain * levels[i], within[starts[f] - starts[0] + i]
-                for j in range(i + 1):
-                    row[j] += slope * levels[j]
-
-
-@lean_kernel
-def _lift(
-    state: Array, rest: Array, held: Array, f: int, factors: tuple[Array, Array, Array]
-) -> None:
-    """Change what the support leaves as if factor f were dropped, using a copy of its own rows."""
-    if f >= 0:
-        (starts, within, room), m = factors, rest.shape[1]
-        d, first = starts[f + 1] - starts[f], len(held) - m + starts[f]
-        _copy(state[first : first + d], room)
-        _copy(rest, room[len(room) - 2 :])
-        _copy(within[1], within[2])
-        for i in range(d - 1, -1, -1):
-            precision, above = 1 / room[i, m + first + i], held[first : first + i]
-            _shift(room, rest, above, room[i], m + first + i, precision, precision, factors)
-
-
-@lean_kernel
-def _put_back(rest: Array, f: int, factors: tuple[Array, Array, Array]) -> None:
-    """Undo `_lift`."""
-    if f >= 0:
-        _, within, room = factors
-        _copy(room[len(room) - 2 :, : rest.shape[1]], rest)
-        _copy(within[2], within[1])
-
-
-@lean_kernel
-def _copy(source: Array, target: Array) -> None:
-    for i in range(source.shape[0]):
-        for j in range(source.shape[1]):
-            target[i, j] = source[i, j]
