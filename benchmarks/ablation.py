@@ -10,6 +10,7 @@ from typing import NamedTuple
 from unittest.mock import patch
 
 import numpy as np
+import pandas as pd
 
 import simsupport as ss
 from benchmarks.messy import censor, cox_times, related
@@ -25,7 +26,7 @@ HOME = "simsupport.estimators.support"
 def finds(support, X, y, **options):
     fit = ss.SupportSelector(**options).fit(X, y)
     truth = np.isin(np.arange(X.shape[1]), support)
-    return np.array_equal(fit.signs_ != 0, truth), np.abs(fit.inclusion_ - truth).sum()
+    return np.array_equal(fit.get_support(), truth), np.abs(fit.inclusion_ - truth).sum()
 
 
 def recovers(scenario, n):
@@ -42,6 +43,13 @@ def own_turn(rng):
     X = rng.normal(size=(600, 20))
     X[:, 2] += np.abs(X[:, 1])
     return finds([0, 1], X, X[:, 0] + 0.5 * X[:, 1] ** 2 + rng.normal(size=600))
+
+
+def turn_beside_districts(rng):
+    latitude, area = rng.normal(size=(2, 800))
+    district = pd.Categorical(np.round(3 * latitude + 0.3 * rng.normal(size=800)))
+    X = pd.DataFrame({0: latitude, 1: area, 2: district})
+    return finds([0, 1], X, latitude**2 + area + rng.normal(size=800))
 
 
 def skewed_and_its_root(rng):
@@ -281,6 +289,13 @@ PARTS = {
         replacing("search.turning_effects", lambda *given: []),
         "A U-shaped effect beside a straight one",
         own_turn,
+    ),
+    "A turn tried in place of factors": Part(
+        replacing(
+            "search.Search._with_factors_tried", lambda self, model, first, guess: (guess, False)
+        ),
+        "A U in latitude, beside districts",
+        turn_beside_districts,
     ),
     "Gaps predicted": Part(
         replacing("search.fill_gaps", lambda *given: None),

@@ -199,7 +199,7 @@ def against_cox(replicates, seed, **_):
             signs[rng.choice(200, 5, replace=False)] = rng.choice([-1, 1], 5)
             y = censor(times(X @ signs / 2, rng), X[:, signs.argmax()], rng)
             path = ss.lasso_path(X, y, family="cox", n_lambda=300, max_df=20)
-            answers = ss.SupportSelector().fit(X, y).signs_[:, None], np.sign(path.coef)
+            answers = ss.SupportSelector().fit(X, y).signs_[:, None], np.sign(path.coef.toarray())
             hits.append([(answer == signs[:, None]).all(axis=0).any() for answer in answers])
         name = "Cox" if times is cox_times else "Log-normal"
         yield [name, correlation, n, *(f"{rate:.2f}" for rate in np.mean(hits, axis=0))]

@@ -58,6 +58,7 @@ def effect_chart(labels: Sequence[Hashable], effects: Array, ax: "Axes | None") 
     """Draw effects from zero, coloured by sign."""
     ax = _bars(labels, np.nan_to_num(effects), np.sign(effects), ax)
     ax.axvline(0, color="black", lw=1)
+    ax.locator_params(axis="x", nbins=5)
     return ax
 
 
@@ -90,11 +91,13 @@ def _bars(labels: Sequence[Hashable], lengths: Array, signs: Array, ax: "Axes | 
 
 
 def _legend_above(ax: "Axes") -> "Axes":
+    # Anchored on the right, a wide legend runs over the labels and not off the figure.
     ax.legend(
         frameon=False,
-        loc="lower left",
-        bbox_to_anchor=(0, 1),
-        ncols=3 if len(ax.get_legend_handles_labels()[1]) > 4 else 4,
+        loc="lower right",
+        bbox_to_anchor=(1, 1),
+        ncols=5,
         columnspacing=1,
+        handlelength=1,
     )
     return ax

@@ -1,6 +1,7 @@
 """A table with text and gaps, as numbers: each category becomes a column for each of its levels."""
 
 import re
+import warnings
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
@@ -104,7 +105,8 @@ def is_category(column: pd.Series, where: str) -> bool:
         raise ValueError(
             f"{where} holds text, {cell!r}, at row {row}, though it looks like numbers. Convert "
             "it with pandas.to_numeric, whose errors='coerce' turns what it cannot read into "
-            "gaps. If the values are codes, say so with .astype('category')."
+            "gaps; or tell the file's reader what marks a gap. If the values are codes, say so "
+            "with .astype('category')."
         )
     return True
 
@@ -187,5 +189,13 @@ def _encode(X: Any, levels: Levels, rows: Array | None, unseen: float) -> tuple[
             [np.eye(len(known)), np.where(real, unseen, 0), np.where(real, np.nan, 1)]
         )
         lookup = np.array([place.get(value, len(known)) for value in values] + [-1])
+        if np.isnan(unseen) and np.sum(new := lookup[codes] == len(known)) > max(
+            _FEW, len(codes) / 2
+        ):
+            warnings.warn(
+                f"Most rows of X column {label([j], column_names(X))[0]!r} have a level that "
+                f"the fit has not seen, such as {values[codes[new][0]]!r}. They are read as gaps.",
+                stacklevel=2,
+            )
         matrix[:, source == j] = lines[lookup[codes]]
     return matrix, source

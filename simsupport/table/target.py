@@ -77,10 +77,11 @@ def _places(column: pd.Series, labels: list[Hashable] | None) -> tuple[Array, li
         labels = [label for label in order if label in set(present)]
         if len(labels) > 2 and not (declared and column.dtype.ordered):
             raise ValueError(
-                f"y has {len(labels):,} classes with no order, such as {labels[0]!r} and "
-                f"{labels[1]!r}, and one index cannot tell them all apart. If they are grades, "
-                "give the order with pandas.Categorical(y, [lowest, ..., highest], ordered=True). "
-                "If not, use ss.lasso_path or ss.cv_lasso with family='multinomial'."
+                f"y has {len(labels):,} classes with no order ({', '.join(map(repr, labels[:5]))}"
+                f"{', …' * (len(labels) > 5)}), and one index cannot tell them all apart. If one "
+                "means missing, make it a gap. If they are grades, give the order with "
+                "pandas.Categorical(y, [lowest, ..., highest], ordered=True). If not, use "
+                "ss.cv_lasso(pandas.get_dummies(X), y, family='multinomial')."
             )
     place = {label: k for k, label in enumerate(labels)}
     if new := [label for label in present if label not in place]:

@@ -81,7 +81,7 @@ def diagnose(fit: Any, X: Any, y: Any) -> Diagnostics:
         _linear_p_value(inputs, result),
         result.p_value,
         turns=turning,
-        bent=inputs.label(j for j in design.free.nonzero()[0] if ("bend", j) in result.model.added),
+        bent=inputs.label(j for j in selected if ("bend", j) in result.model.parts),
         far_cells=_far_cells(inputs, np.r_[kept, selected], rows),
         stray_rows=label(_stray_rows(result.model), rows),
         thin=inputs.label(j for j in selected if _rows_carrying(design, result, j) < FEW_ROWS),
@@ -153,6 +153,7 @@ def _certainty(inputs: Inputs, result: Fit, selected: Array) -> dict[str, Any]:
     squares[support] = result.regression.t_squared(support)
     weakest = selected[np.lexsort((squares[selected], np.round(inclusion[selected], 2)))[0]]
     stand_ins = [j for group in effects if weakest in group for j in group if j != weakest]
+    stand_ins.sort(key=lambda j: (-inclusion[j], j))
     # Squared t statistics grow with n. To be clear of the noise, one has to pass the largest of
     # the others; to be clear of a stand-in, so does the part that the stand-in cannot imitate.
     clear = np.sqrt(2 * np.log(max(design.leading.sum() - len(selected), 2))) + ndtri(CREDIBLE)

@@ -65,25 +65,24 @@ def even_direction(regression: Regression) -> tuple[Array, Array]:
     return columns[order], direction[order] * np.sign(direction[order[:1]])
 
 
-def turning_effects(regression: Regression, taken: list[Array]) -> list[Turn]:
-    """Return the clearest bend, if any, that y still shows in a column outside ``taken``.
+def turning_effects(regression: Regression, others: Array, turns: list[Turn]) -> list[Turn]:
+    """Return the clearest bend, if any, that y shows beyond the variables ``others`` and ``turns``.
 
     It needs odds of 20 to 1 by Schwarz's approximation, even with a variance that allows for
     unequal noise.
     """
     design, working = regression.design, regression.working
     columns = np.flatnonzero(regression.free & ~design.wide & ~design.two_valued)
-    columns = columns[~np.isin(columns, np.concatenate([columns[:0], *taken]))]
+    columns = columns[~np.isin(columns, np.concatenate([others, *(taken for taken, _ in turns)]))]
     needed = 2 * np.log(20 * max(regression.n_free, 1))
     rough = _square_covariances(design, working.score)[columns] ** 2 / 2
     order = np.argsort(-rough, kind="stable")[:_RIVALS]
     columns = columns[order[rough[order] > needed / 2 * (working.score @ working.score)]]
+    fitted = regression.terms(design.columns(others)) if len(columns) else None
     residual, gains, robust = working.score / regression.root[:, 0], [], []
     for x in design.take(columns).T:
         curves = regression.residual(regression.root * bends(x, bend_knots(x)))
-        known = orthonormal(
-            np.c_[regression.features, regression.residual(regression.root[:, 0] * x)]
-        )
+        known = orthonormal(np.c_[fitted, regression.residual(regression.root[:, 0] * x)])
         basis = orthonormal(curves - known @ (known.T @ curves))
         price = basis.shape[1] * np.log(design.n)
         gains.append(np.sum((residual @ basis) ** 2) / regression.noise - price)

@@ -82,7 +82,7 @@ class Diagnostics:
     n_ps_sufficient: float = np.nan
 
     def __repr__(self) -> str:
-        lines = [f"{self.s} of {self.p:,} variables selected from {self.n:,} rows"]
+        lines = [f"{self.s} of {self.p:,} variables that vary were selected from {self.n:,} rows"]
         findings = {
             "Signal": self._signal(),
             "Certainty": self._certainty(),
@@ -99,7 +99,7 @@ class Diagnostics:
     def _signal(self) -> str:
         linear, ranks = p_text(self.linear_p_value), p_text(self.signal_p_value)
         if self.linear_p_value <= LEVEL:
-            return f"y shows a linear signal ({linear})."
+            return f"y shows a linear signal ({linear}; in its ranks, {ranks})."
         if self.signal_p_value <= LEVEL and self.turns:
             return f"y shows no linear signal ({linear}), but a curved one ({ranks})."
         if self.signal_p_value <= LEVEL:

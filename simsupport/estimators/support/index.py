@@ -8,7 +8,7 @@ from ...table import Array, Matrix, Names
 from ...table.dense import product
 from ...table.factors import Levels, read_columns
 from ..base import orientation
-from .design import clip, dense
+from .design import Design, clip, dense
 from .gaps import Law
 from .inputs import Inputs
 from .posterior import COLLINEAR
@@ -110,7 +110,8 @@ def _coefficients(
         np.ones((design.n, 1)),
         fit.model.fixed[:, len(search.kept_columns) :],
     ]
-    terms = root * np.hstack(groups)
+    terms, ties = root * np.hstack(groups), _ties(search.design, fit, chosen, columns)
+    terms[:, : len(columns)] = terms[:, : len(columns)] @ ties
     for j in chosen[design.wide[chosen]]:
         levels = np.flatnonzero(design.variable[columns] == j)
         part = Z[:, levels] @ fit.posterior.mean[columns[levels]] / fit.posterior.inclusion[j]
@@ -126,7 +127,24 @@ def _coefficients(
         for j, x in zip(columns, Z.T, strict=True)
         if ("bend", j) in curves
     }
-    return columns, slopes, bends
+    return columns, ties @ slopes, bends
+
+
+def _ties(design: Design, fit: Fit, chosen: Array, columns: Array) -> Array:
+    """Return a map from free coefficients to slopes, under which stand-ins move together.
+
+    With ``fdr`` several columns of one effect may be chosen. Fitted apart, near copies would get
+    large slopes of opposite signs.
+    """
+    ties, narrow = np.eye(len(columns)), chosen[~design.wide[chosen]]
+    for effect in fit.effects:
+        own = np.flatnonzero(
+            np.isin(columns, narrow) & np.isin(design.first[columns], effect.variables)
+        )
+        if len(own) > 1:
+            alike = design.take(columns[own]).T @ design.take(columns[own[:1]])
+            ties[np.ix_(own, own)] = np.outer(np.sign(alike), np.eye(len(own))[0])
+    return ties
 
 
 def turns(x: Array, curve: Array) -> bool:

@@ -88,12 +88,13 @@ class Model:
 
         Where the link is flat, as for the carriers of a mutation who are all cases, the curvature
         at the fit hides what would be lost without the variable. So a row's weight is at least
-        that of the parabola which is exact when the row's largest effect is taken away.
+        half that of the parabola which is exact when the row's largest effect is taken away. The
+        whole would raise ordinary rows too, which favours whatever is in the fit over what is not.
         """
         score = self.slope * self.rows.score / self.sd
         weights = (self.slope / self.sd) ** 2 * self.rows.information
         if k := self.features.shape[1]:
-            weights = np.maximum(weights, self._secant(score))
+            weights = np.maximum(weights, self._secant(score) / 2)
         weights = np.maximum(weights, 1e-9 * weights.mean())
         squares = max(self._df, np.sum(score**2 / weights)) + 1
         nuisance = np.c_[self.terms[:, k:], self._slack(weights)] if k else self.terms

@@ -50,8 +50,8 @@ class Regression:
         score = working.score / self.root[:, 0]
         self.response = self.residual(self.root[:, 0] * working.pivot + score)
         self.total = working.squares - score @ score + self.response @ self.response
-        self.features = self.residual(self.root * features)
-        vectors = np.column_stack([self.response, self.basis, self.features]) / self.root
+        self._features = self.residual(self.root * features)
+        vectors = np.column_stack([self.response, self.basis, self._features]) / self.root
         products, squares = design.scan(weights, vectors)
         self.cross, self._known, self._shared = np.split(products, [1, 1 + len(self.basis.T)], 1)
         self.cross = self.cross[:, 0]
@@ -187,7 +187,7 @@ class Regression:
 
     def _one_step(self) -> Array:
         """Return each variable's rough log odds of joining the features, or of replacing one."""
-        features, k = self.features, self.features.shape[1]
+        features, k = self._features, self._features.shape[1]
         inverse = np.linalg.pinv(features.T @ features, rcond=1e-12, hermitian=True)
         coef, slopes = inverse @ (features.T @ self.response), self._shared @ inverse
         left = np.maximum(self.squares - np.einsum("ij,ij->i", slopes, self._shared), 0)

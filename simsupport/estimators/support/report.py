@@ -2,7 +2,8 @@
 
 import html
 import textwrap
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -11,12 +12,14 @@ from ...plotting.style import literal
 from ...table import Array
 from ...table.factors import MISSING
 
+Line = TypeVar("Line")
+
 RUNNERS_UP = _NAMED = 3  # the names that a line has room for
 LEVELS_SHOWN = 7  # lines for one factor, in print
 _ALIASES = "or else (probability of any)"
 COLUMNS = [
-    "inclusion", "sign", "effect", "per", "rows", "missing", "levels", "level_rows", "aliases",
-    "with_aliases", "kept", "direction", "standardised",
+    "inclusion", "sign", "effect", "per", "bends", "rows", "missing", "levels", "level_rows",
+    "aliases", "with_aliases", "kept", "direction", "standardised",
 ]  # fmt: skip
 
 
@@ -33,6 +36,12 @@ def runners_up(labels: Sequence[Hashable], inclusion: Array) -> str:
     return f"Next likeliest: {', '.join(named)}." if named else "No other column reaches 0.05."
 
 
+def passed_over(sets: list[list[Hashable]], selected: list[Hashable]) -> list[str]:
+    """Name the credible sets of which no single column is sure enough for the rate asked."""
+    named = [listed(each) for each in sets if set(selected).isdisjoint(each)]
+    return [f"Also real, but unsure which of each group: {'; '.join(named)}."] * bool(named)
+
+
 def key(summary: pd.DataFrame, predicted: str, hazards: bool) -> list[str]:
     """Say what the effects in a table mean."""
     what = "Hazard ratio: the factor on the hazard of the event" if hazards else ""
@@ -42,6 +51,10 @@ def key(summary: pd.DataFrame, predicted: str, hazards: bool) -> list[str]:
         "at one level, against the average row": summary.per.isna().any(),
     }
     lines = [f"{what} {', or '.join(case for case in cases if cases[case])}."] * (len(summary) > 0)
+    if len(bent := summary.index[summary.bends.astype(bool) & summary.effect.notna()]):
+        lines.append(
+            f"The effect bends for {listed(bent)}, so it is far from the same in all rows."
+        )
     if summary.effect.isna().any():
         lines.append("“Both ways”: the effect is U-shaped, or an arch, so it has no direction.")
     return lines
@@ -92,9 +105,7 @@ def readable(summary: pd.DataFrame, hazards: bool, most: int | None = None) -> p
             {"level": _level(level), effect: size(value), "rows": f"{row.level_rows[level]:,}"}
             for level, value in row.levels.items()
         ]
-        if most and len(levels) > most:
-            ends = most // 2
-            levels[ends:-ends] = [{"level": f"… {len(levels) - 2 * ends} more"}]
+        levels = _ends(levels, most, lambda more: {"level": more})
         lines += [line | levels[0], *levels[1:]]
     order = ["variable", "level", "probability", effect, "per", "rows", "missing", _ALIASES]
     optional = {"level", "missing", _ALIASES}.difference(*lines)
@@ -110,12 +121,15 @@ def chart_labels(summary: pd.DataFrame) -> list[str]:
     ]
 
 
-def effect_bars(summary: pd.DataFrame) -> tuple[list[str], Array]:
-    """Return a label and an effect for each step and each level."""
+def effect_bars(summary: pd.DataFrame, most: int | None = None) -> tuple[list[str], Array]:
+    """Return a label and an effect for each step, and for up to ``most`` levels of each factor."""
     bars: list[tuple[str, float]] = []
     for name, row in zip(summary.index, summary.itertuples(), strict=True):
-        for level, effect in row.levels.items():
-            bars.append((f"{name}: {_level(level)} ({row.level_rows[level]:,} rows)", effect))
+        levels = [
+            (f"{name}: {_level(level)} ({_counted(row.level_rows[level], 'row')})", effect)
+            for level, effect in row.levels.items()
+        ]
+        bars += _ends(levels, most, lambda more, name=name: (f"{name}: {more}", 0.0))
         if not row.levels:
             step = "" if np.isnan(row.per) else f" +{_figures(row.per)}"
             bars.append((f"{name}{' (both ways)' if np.isnan(row.effect) else step}", row.effect))
@@ -173,6 +187,14 @@ def _decimals(values: Array) -> int:
     if not len(sizes := np.abs(values[np.abs(values) > 0])):
         return 0
     return int(2 - np.floor(np.log10(min(sizes.max(), 10 * np.median(sizes)))))
+
+
+def _ends(lines: list[Line], most: int | None, filler: Callable[..., Line]) -> list[Line]:
+    """Keep the first and last of too many lines, with one between that counts the others."""
+    if most is None or len(lines) <= most:
+        return lines
+    ends = (most - 1) // 2
+    return [*lines[:ends], filler(f"… {len(lines) - 2 * ends} more"), *lines[-ends:]]
 
 
 def _level(level: Hashable) -> str:

@@ -1,6 +1,7 @@
 """The whole fit: test for a signal, then sample supports and refit the link in turn."""
 
 from collections.abc import Hashable, Iterator
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -80,7 +81,7 @@ class Search:
             posterior = _doubted(self._sample(regression, self.kept[:0], self._sweeps), p_value)
             return Fit(p_value, posterior, [], model, regression)
         alone = clearest > 0 and len(guess.effects) == 1
-        turns = turning_effects(regression, []) if alone else []
+        turns = turning_effects(regression, self.kept[:0], []) if alone else []
         if turns:  # the curve is one variable's own, and others may act in straight lines
             guess = views[0][1]._replace(first_index=self.outcome.scores)
         elif clearest > 0:
@@ -99,39 +100,61 @@ class Search:
     ) -> tuple[Regression, Array, list[Turn]]:
         """Fit the model and sample supports in turn until the effects recur.
 
-        A variable that turns is in every support, since its straight part says little of it. For
-        the same reason the sampler may drop one that bends. The next round then looks for its bend
-        before it adds any part that could imitate it.
+        A variable that turns is in every support, since its straight part says little of it. Two
+        things can hide one: the sampler may drop it for that weak straight part, and a factor may
+        imitate its curve. After either, a round looks for the bend before it adds any other part.
         """
-        first, (effects, features, index, support) = regression, guess
-        rounds, dropped = 0, False
+        first, rounds = regression, 0
+        guess, doubt = (guess, False) if turns else self._with_factors_tried(model, first, guess)
         while (rounds := rounds + 1) <= _MAX_ROUNDS + len(turns):
-            if not effects and not turns:
-                index, dropped = self.outcome.scores, False
-                if not (turns := turning_effects(first, [])):
-                    break
-            turning = _likeliest(turns)
-            model.parts |= {("bend", j) for j in turning}
-            lines, further = self.design.take(turning), self.further(np.r_[leads(effects), turning])
-            model.fit(np.c_[features / features.std(axis=0), lines], further, index, not dropped)
-            working = first.working if model.separated else model.working()
-            working = working._replace(nuisance=np.c_[working.nuisance, lines])
-            regression = Regression(self.design, working, model.features[:, : len(effects)])
-            before, taken = effects, [leads(effects), *(columns for columns, _ in turns)]
-            if dropped:
-                turns, dropped = turns + turning_effects(regression, taken), False
+            if not guess.effects and not turns:
+                guess, doubt = guess._replace(first_index=self.outcome.scores), False
+                if not (turns := turning_effects(first, self.kept[:0], [])):
+                    return first, guess.support, turns
+            regression, before = self._refit(model, first, guess, turns, not doubt), guess.effects
+            if doubt:
+                turns, doubt = turns + turning_effects(regression, leads(before), turns), False
                 continue
-            effects, features, index, support = self._guess(
-                regression, self._sample(regression, support, _SCOUTING)
-            )
-            dropped = any(
-                ("bend", j) in model.added for j in set(leads(before)) - set(leads(effects))
-            )
-            if _same(before, effects) and not dropped:
-                if model.separated or not (more := turning_effects(regression, taken)):
+            guess = self._next_guess(regression, guess)
+            gone = set(leads(before)) - set(leads(guess.effects))
+            doubt = any(("bend", j) in model.added for j in gone)
+            if _same(before, guess.effects) and not doubt:
+                if model.separated or not (
+                    more := turning_effects(regression, leads(before), turns)
+                ):
                     break
                 turns = turns + more
-        return regression, support, turns
+        return regression, guess.support, turns
+
+    def _with_factors_tried(
+        self, model: Model, first: Regression, guess: Guess
+    ) -> tuple[Guess, bool]:
+        """Drop the factors that only imitate a turn, and say if there was a turn to try."""
+        narrow = ~self.design.wide[leads(guess.effects)]
+        if narrow.all() or not (trial := turning_effects(first, leads(guess.effects)[narrow], [])):
+            return guess, False
+        lean = guess._replace(
+            effects=list(compress(guess.effects, narrow)), features=guess.features[:, narrow]
+        )
+        parts, regression = model.parts.copy(), self._refit(model, first, lean, trial, grow=False)
+        model.parts = parts
+        return self._next_guess(regression, guess), True
+
+    def _refit(
+        self, model: Model, first: Regression, guess: Guess, turns: list[Turn], grow: bool
+    ) -> Regression:
+        """Fit the model to a guess and some turns, and expand it; ``first`` has no effects."""
+        turning = np.array([columns[0] for columns, _ in turns], dtype=np.intp)
+        model.parts |= {("bend", j) for j in turning}
+        lines, features = self.design.take(turning), guess.features / guess.features.std(axis=0)
+        further = self.further(np.r_[leads(guess.effects), turning])
+        model.fit(np.c_[features, lines], further, guess.first_index, grow)
+        working = first.working if model.separated else model.working()
+        working = working._replace(nuisance=np.c_[working.nuisance, lines])
+        return Regression(self.design, working, features)
+
+    def _next_guess(self, regression: Regression, guess: Guess) -> Guess:
+        return self._guess(regression, self._sample(regression, guess.support, _SCOUTING))
 
     def _without_effects(self, outcome: Likelihood) -> tuple[Model, Regression]:
         """Return the fit of an outcome to the kept columns alone."""
@@ -201,10 +224,6 @@ class Search:
             if design.gaps is not None and (gaps := design.gaps[:, j]).any():
                 self._terms[j]["gaps", j] = new_directions(np.c_[gaps, gaps * x], x[:, None])
         return {key: terms for j in variables for key, terms in self._terms.get(j, {}).items()}
-
-
-def _likeliest(turns: list[Turn]) -> Array:
-    return np.array([columns[0] for columns, _ in turns], dtype=np.intp)
 
 
 def _same(before: list[Effect], after: list[Effect]) -> bool:

@@ -229,7 +229,8 @@ class SupportSelector(Selector):
         ``inclusion`` is its probability, and ``with_aliases`` the probability that it or one of
         its ``aliases``, the columns that would do as well, is real. ``effect`` is the average
         change in the prediction when it rises by ``per`` of its own units, and ``rows`` is about
-        how many rows carry that estimate. For a category, ``levels`` gives each level's effect
+        how many rows carry that estimate; ``bends`` says that it is no straight line.
+        For a category, ``levels`` gives each level's effect
         against the average row, and ``effect`` is their range. ``missing`` counts its gaps.
         ``direction`` is its entry of ``direction_``, and ``standardised`` the change in the index
         per standard deviation of it.
@@ -270,6 +271,7 @@ class SupportSelector(Selector):
         notes = [
             *report.key(summary, self._predicted(), hazards),
             *report.gaps(self.n_missing_, self.n_dropped_),
+            *report.passed_over(self.credible_sets_, self.selected_),
             report.runners_up(self._label(rest), self.inclusion_[rest]),
         ]
         headline = report.headline(found, len(self.signs_), self._n_rows, self.p_value_)
@@ -315,9 +317,14 @@ class SupportSelector(Selector):
             ax,
         )
 
-    def plot_effects(self, ax: "Axes | None" = None) -> "Axes":
-        """Plot what a step in each selected variable, and each level, does to the prediction."""
-        ax = effect_chart(*report.effect_bars(self._summary()), ax)
+    def plot_effects(self, ax: "Axes | None" = None, levels: int = 9) -> "Axes":
+        """Plot what a step in each selected variable, and each level, does to the prediction.
+
+        A category with more ``levels`` than this shows its highest and its lowest.
+        """
+        ax = effect_chart(
+            *report.effect_bars(self._summary(), check_count(levels, "levels", 3)), ax
+        )
         ax.set_xlabel(report.axis_label(f"Average change in the {self._predicted()}"))
         return ax
 

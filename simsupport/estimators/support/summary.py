@@ -32,7 +32,9 @@ def summarise(
         rows = (_levels if j in design.factors else _column)(inputs, fitted, link, j)
         size = max(abs(row["standardised"]) for row in rows)
         rows = [
-            {"position": position, "levels": {}, "level_rows": {}, "per": np.nan} | shared | row
+            {"position": position, "levels": {}, "level_rows": {}, "per": np.nan, "bends": False}
+            | shared
+            | row
             for position, row in zip(inputs.positions([j]), rows, strict=True)
         ]
         described.append(((j in kept, -np.round(inclusion[j], 2), -size), rows))
@@ -51,7 +53,10 @@ def _column(inputs: Inputs, fitted: Fitted, link: FittedLink, variable: int) -> 
     low, high = (link(rest + weight * end + fitted.rule.bend(k, x + end)) for end in ends)
     effect = link.typical(high - low)
     sizes = {"per": per, "rows": carrying_rows(x[:, None])[0], "standardised": weight * x.std()}
-    return [sizes | {"effect": effect if fitted.directed[k] else np.nan}]
+    return [
+        sizes
+        | {"bends": k in fitted.rule.bends, "effect": effect if fitted.directed[k] else np.nan}
+    ]
 
 
 def _levels(inputs: Inputs, fitted: Fitted, link: FittedLink, variable: int) -> list[Row]:
@@ -86,14 +91,14 @@ def _step(x: Array) -> tuple[float, Array]:
     """Return a step in a column, and its start from each row's own value.
 
     A column with two values steps from one to the other. Any other steps by the largest of 1, 2 or
-    5 times a power of ten that is within its standard deviation, around each row's own value but
+    5 times a power of ten that is within its standard deviation, up from each row's own value but
     never beyond the values seen.
     """
     if np.all((x == x.min()) | (x == x.max())):
         return np.ptp(x), x.min() - x
     steps = np.array([1, 2, 5, 10]) * 10 ** np.floor(np.log10(x.std()) - 1e-9)
     per = max(steps[steps <= x.std()][-1], float(np.all(x == np.round(x))))
-    return per, np.clip(x - per / 2, x.min(), x.max() - per) - x
+    return per, np.minimum(x, x.max() - per) - x
 
 
 def carrying_rows(X: Array) -> Array:

@@ -198,3 +198,19 @@ def test_a_row_number_that_gives_y_away_is_pointed_out():
     X, y = shops(300)
     with pytest.warns(UserWarning, match="'id' was selected, but it looks like an identifier"):
         fit(X.assign(id=y.rank().astype(int)), y)
+
+
+def test_districts_that_matter_are_not_taken_for_a_turn_in_latitude():
+    rng = np.random.default_rng(0)
+    latitude = rng.normal(size=1500)
+    district = np.round(1.5 * latitude + 0.5 * rng.normal(size=1500))
+    X = pd.DataFrame({"latitude": latitude, "district": pd.Categorical(district)})
+    assert fit(X, np.abs(district) + rng.normal(size=1500)).selected_ == ["district"]
+
+
+def test_levels_that_are_mostly_new_are_pointed_out():
+    X, y = shops(300)
+    with pytest.warns(
+        UserWarning, match="column 'open' have a level .* not seen, such as '(YES|NO)'"
+    ):
+        fit(X, y).predict(X.assign(open=X.open.str.upper()))

@@ -7,6 +7,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+import scipy.stats
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import ndtr
 from sklearn.ensemble import StackingClassifier, StackingRegressor
@@ -17,7 +18,10 @@ from statsmodels.duration.hazard_regression import PHReg
 
 import simsupport as ss
 from benchmarks.messy import EVEN, censor, cox_times
+from simsupport.estimators.support.design import Design
 from simsupport.estimators.support.likelihood import Hazards
+from simsupport.estimators.support.model import Model
+from simsupport.estimators.support.posterior import Regression
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(400, 6))
@@ -167,3 +171,12 @@ def test_a_variable_whose_own_effect_turns_is_found_and_predicts_but_has_no_dire
     assert (sorted(fitted.selected_), fitted.signs_[:2].tolist()) == ([0, 1], [1, 0])
     assert sorted(fitted.credible_sets_) == [[0], [1]]
     assert fitted.score(table, mean) > 0.95
+
+
+def test_the_evidence_for_a_variable_is_the_same_whether_or_not_the_fit_holds_it():
+    Z, evidence = scipy.stats.zscore(np.c_[X[:, 0], X[:, 1] + 2 * X[:, 2]]), []
+    for k in (1, 2):
+        model = Model(Hazards(TIMES.time, TIMES.event), Z[:, :0], Z[:, :0])
+        model.fit(Z[:, :k], {}, Z[:, 0], grow=False)
+        evidence.append(Regression(Design(Z), model.working(), Z[:, :0]).t_squared(np.arange(2))[1])
+    assert_allclose(evidence, PHReg(TIMES.time, Z, TIMES.event).fit().tvalues[1] ** 2, rtol=0.15)

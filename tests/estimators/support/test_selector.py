@@ -307,3 +307,22 @@ def test_reports_and_plots_lead_with_probabilities_and_show_names_as_typed(table
     assert_allclose([bar.get_width() for bar in ax.patches], [1, 0.5, 0, 0.5], atol=0.05)
     grid, curve = fitted.plot_link().lines[0].get_data()
     assert_allclose(curve, fitted.link_(grid))
+
+
+def test_near_copies_that_fdr_chooses_together_share_one_sign_and_those_it_leaves_are_named():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(500, 8))
+    X[:, 7] = -X[:, 6] + 1e-3 * rng.normal(size=500)
+    y = X[:, :7].sum(axis=1) + rng.normal(size=500)
+    assert fit(X, y, fdr=0.3).signs_[6:].tolist() == [1, -1]
+    assert "unsure which of each group" in str(fit(X, y, fdr=0.001))
+
+
+def test_the_effect_of_a_variable_that_bends_is_the_average_over_its_rows():
+    rng = np.random.default_rng(0)
+    X = np.c_[rng.lognormal(size=3000), rng.normal(size=3000)]
+    row = fit(X, np.log1p(X[:, 0]) + X[:, 1] + 0.2 * rng.normal(size=3000)).summary().loc[0]
+    assert row.bends
+    assert row.effect == pytest.approx(
+        np.mean(np.log1p(X[:, 0] + row.per) - np.log1p(X[:, 0])), rel=0.1
+    )
