@@ -81,8 +81,8 @@ def carriers_are_cases(rng):
 
 
 def split_classes(rng):
-    X = rng.normal(size=(40, 1000))
-    return finds([0], X, X[:, 0] > 0.3)
+    X = rng.normal(size=(60, 200))
+    return finds([0, 1], X, X[:, 0] + X[:, 1] > 0.3)
 
 
 def kept_column_bends(rng):
@@ -252,7 +252,7 @@ PARTS = {
         carriers_are_cases,
     ),
     "No expansion at separation": Part(
-        replacing("model._ROWS_PER_EFFECT", 0), "Two classes that 40 rows split", split_classes
+        replacing("model._ROWS_PER_EFFECT", 0), "Two classes that 60 rows split", split_classes
     ),
     "The cubic view of y": Part(
         lambda: first_views(2),

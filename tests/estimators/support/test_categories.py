@@ -109,7 +109,9 @@ def test_rare_levels_prove_nothing_and_are_shrunk_and_an_unseen_one_is_average()
     assert 0.2 < after - before < 0.9
     fitted = moved[0]
     assert b"lone" not in pickle.dumps(fitted)
-    assert fitted.predict(X.assign(region="mars")).mean() == pytest.approx(y.mean(), abs=0.03)
+    with pytest.warns(UserWarning, match="not seen"):
+        elsewhere = fitted.predict(X.assign(region="mars"))
+    assert elsewhere.mean() == pytest.approx(y.mean(), abs=0.03)
 
 
 def test_a_kept_category_explains_away_a_column_that_follows_it():
