@@ -14,6 +14,7 @@ from ...table.indicators import indicator_sets
 _FAR = 4.0  # standard deviations, which one normal value in 16,000 passes
 _DOMINANT = 0.1  # of a column's sum of squares; a cell with less cannot hide the column's effect
 _LONE = 5  # more far cells than this are a feature of the column, not slips
+_MOST = 0.8  # of the columns; so many are read where they lie, and not copied
 _GAP = 2.0  # times as far from the median as the next cell
 
 
@@ -145,8 +146,10 @@ class Design:
     def gram(self, index: Array, weights: Array) -> Array:
         """Return Z'WZ for some columns, centred by these weights."""
         order = np.argsort(index)
-        whole = len(index) == self.p and not len(self.clipped)
-        part = Columns(self.X if whole else self.raw(index[order]), weights)
+        if len(index) >= _MOST * self.p and not np.isfinite(self.low[index]).any():
+            part = Columns(self.X, weights).subset(index[order])
+        else:
+            part = Columns(self.raw(index[order]), weights)
         ratio, back = part.sd / self.scale[index[order]], np.argsort(order)
         return (
             (weights.sum() * np.outer(ratio, ratio) * part.whole_gram()).take(back, 0).take(back, 1)

@@ -1,4 +1,5 @@
 import pickle
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -326,3 +327,14 @@ def test_the_effect_of_a_variable_that_bends_is_the_average_over_its_rows():
     assert row.effect == pytest.approx(
         np.mean(np.log1p(X[:, 0] + row.per) - np.log1p(X[:, 0])), rel=0.1
     )
+
+
+def test_a_constant_column_costs_no_copy_of_a_tall_table():
+    X, y = ss.Scenario(60, 2).sample(20_000, 0)
+    peaks = []
+    for table in (X, X, np.c_[X[:, :-1], np.ones(len(X))]):  # the first compiles
+        tracemalloc.start()
+        fit(table, y)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[2] < peaks[1] + X.nbytes / 4
