@@ -158,9 +158,14 @@ def cv(report, shape):
 
 
 def cores(report, case):
+    call, options = "ours.cv", case.options
+    if case.estimator:
+        call, options = "ours.estimator", {"name_": case.estimator}
     with draw(case.shape, case.family) as problem:
+        twice = {"repeat_below": 5, "repeat_for": 0}  # the first call starts the workers
         one, two = (
-            Run(measure("ours.cv", problem, n_jobs=jobs, **case.options).wall) for jobs in (None, 2)
+            Run(measure(call, problem, repeats=twice, n_jobs=jobs, **options).wall)
+            for jobs in (None, 2)
         )
         gain = one.seconds / two.seconds
         report.row(duration(one), duration(two), Target("≥ 1.7×", f"{gain:.2f}×", gain >= 1.7))

@@ -131,11 +131,12 @@ SUITES = {
     ),
     "cores": Suite(
         paths.cores,
-        "Cross-validation on two cores",
+        "Two cores",
         ["One core", "Two", "Gain"],
         [
             *cases([Shape(200, 500, "strong"), Shape(500, 20_000), WORDS]),
             Case(LIKELIHOOD[1], "binomial"),
+            Case(Shape(1000, 10_000), estimator="StabilitySelector"),
         ],
     ),
     "solvers": Suite(
