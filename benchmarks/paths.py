@@ -162,9 +162,9 @@ def cores(report, case):
     if case.estimator:
         call, options = "ours.estimator", {"name_": case.estimator}
     with draw(case.shape, case.family) as problem:
-        twice = {"repeat_below": 5, "repeat_for": 0}  # the first call starts the workers
+        again = {"repeat_below": 8, "repeat_for": 0.2}  # the first call starts the workers
         one, two = (
-            Run(measure(call, problem, repeats=twice, n_jobs=jobs, **options).wall)
+            Run(measure(call, problem, repeats=again, n_jobs=jobs, **options).wall)
             for jobs in (None, 2)
         )
         gain = one.seconds / two.seconds

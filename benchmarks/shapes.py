@@ -59,7 +59,9 @@ class Case:
         return dense and not self.options and self.shape.n >= 20 * self.shape.p
 
     def __str__(self):
-        model = self.estimator or self.penalty or ("elastic net" if self.l1_ratio < 1 else self.family)
+        model = (
+            self.estimator or self.penalty or ("elastic net" if self.l1_ratio < 1 else self.family)
+        )
         return f"{'grouped ' * self.grouped}{model} {self.shape}"
 
 

@@ -23,6 +23,7 @@ from .lasso import prepare
 from .request import Request
 
 _GAMMAS = (0.0, 0.25, 0.5, 0.75, 1.0)
+_SHARED = 2**21  # stored cells, from which X is too large to send to other processes
 
 
 def cv_lasso(
@@ -112,7 +113,7 @@ def cross_validate(
     held_out = [np.flatnonzero(folds == fold) for fold in used]
     scored = []
     with progress_bar(len(used), "fold", "Cross-validation") as advance:
-        for result in _each(score, held_out, n_jobs, request.solver):
+        for result in _each(score, held_out, n_jobs, request):
             scored.append(result)
             advance()
     errors = np.concatenate([error for error, _ in scored], axis=-1)
@@ -131,18 +132,20 @@ def cross_validate(
     )
 
 
-def _each(score: Any, held_out: list[Array], n_jobs: int | None, solver: str) -> Iterator[Any]:
+def _each(score: Any, held_out: list[Array], n_jobs: int | None, request: Request) -> Iterator[Any]:
     if n_jobs is None:
         yield from map(score, held_out)
         return
     from joblib import Parallel, delayed
     from threadpoolctl import threadpool_limits
 
-    prefer = "processes" if solver == "glmnet" else "threads"  # the Fortran has global state
+    # Threads share X, but wait for each other outside compiled code, which is much of a small fit.
+    # The Fortran has global state.
+    threads = request.X.size >= _SHARED and request.solver != "glmnet"
+    prefer = "threads" if threads else "processes"
+    pool = Parallel(n_jobs, prefer=prefer, return_as="generator", max_nbytes=None)
     with threadpool_limits(1):
-        yield from Parallel(n_jobs, prefer=prefer, return_as="generator")(
-            map(delayed(score), held_out)
-        )
+        yield from pool(map(delayed(score), held_out))
 
 
 def _score_fold(
