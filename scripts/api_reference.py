@@ -57,6 +57,7 @@ def rows(name: str, value: Any) -> Iterator[str]:
         return
     for member, item in vars(value).items():
         if not member.startswith("_") and member != "fit" and not member.startswith("set_"):
+            item = getattr(item, "fn", item)  # a method that only some fits have
             if inspect.isfunction(item):
                 yield row(f"{name}.{member}", item, True)
             elif isinstance(item, property | cached_property):

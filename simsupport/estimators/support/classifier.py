@@ -11,7 +11,7 @@ from .selector import SupportSelector
 
 
 class SupportClassifier(ClassifierMixin, SupportSelector):
-    """A :class:`SupportSelector` for two classes, whose ``predict`` returns labels.
+    """A `SupportSelector` for two classes, whose ``predict`` returns labels.
 
     The fit is the same. The difference is that scikit-learn knows it for a classifier before it has
     seen y, and so puts both classes in every fold of a cross-validation. ``score`` is the accuracy.
