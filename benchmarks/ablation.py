@@ -129,6 +129,12 @@ def early_deaths_of_carriers(rng):
     return finds([0], X, censor(cox_times(X[:, 0], rng), X[:, 0], rng))
 
 
+def weak_hazards(rng):
+    X = rng.normal(size=(300, 100))
+    times = cox_times(X[:, :6] @ [0.5, 0.5, 0.5, 1, 1, 1], rng)
+    return finds(range(6), X, censor(times, X[:, :3].sum(axis=1), rng))
+
+
 def spectra(rng):
     """No support is true here, so a fit is right if it explains 90% of y; the rest is its error."""
     bands = np.exp(-((np.linspace(0, 1, 60) - np.linspace(0, 1, 4)[:, None]) ** 2) / 0.05)
@@ -296,6 +302,9 @@ PARTS = {
         ),
         "A U in latitude, beside districts",
         turn_beside_districts,
+    ),
+    "Near misses in the fit": Part(
+        replacing("search._DOUBTFUL", 0), "Censored times and weak effects", weak_hazards
     ),
     "Gaps predicted": Part(
         replacing("search.fill_gaps", lambda *given: None),

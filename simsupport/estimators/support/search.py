@@ -25,6 +25,7 @@ _SCOUTING = 30  # sweeps, in the rounds that only have to find the effects
 _MAX_ROUNDS = 6  # a guard; the effects repeat in one to three unless some are in doubt
 _NO_DOUBT = 1e-10  # a p-value that another view of y could not usefully lower
 _LARGE = 10**5  # cells; a smaller table is slow only while compiling, which no bar could follow
+_DOUBTFUL, _NEAR_MISS = 3, 0.03  # variables, and the probability that a t of about 2.5 gets
 _MONOTONE = 0.9  # of the level of the test, as most links are; two other views halve the rest
 
 
@@ -45,6 +46,7 @@ class Guess(NamedTuple):
     features: Array  # (n, effects): the part of the index that each makes
     first_index: Array
     support: Array  # the last one drawn, from which the sampler goes on
+    doubtful: Array  # (n, a few): the parts of the likeliest other variables, if the fit needs them
 
 
 class Search:
@@ -148,7 +150,7 @@ class Search:
         model.parts |= {("bend", j) for j in turning}
         lines, features = self.design.take(turning), guess.features / guess.features.std(axis=0)
         further = self.further(np.r_[leads(guess.effects), turning])
-        model.fit(np.c_[features, lines], further, guess.first_index, grow)
+        model.fit(np.c_[features, lines, guess.doubtful], further, guess.first_index, grow)
         working = first.working if model.separated else model.working()
         working = working._replace(nuisance=np.c_[working.nuisance, lines])
         return Regression(self.design, working, features)
@@ -190,7 +192,9 @@ class Search:
         }
         k, p_value = min(p_values.items(), key=lambda pair: pair[1], default=(0, 1.0))
         features, effects = (Z * direction)[:, :k], [Effect(j[None], 1.0) for j in columns[:k]]
-        return p_value / share, Guess(effects, features, features.sum(axis=1), columns[:k])
+        return p_value / share, Guess(
+            effects, features, features.sum(axis=1), columns[:k], Z[:, :0]
+        )
 
     def _sample(self, regression: Regression, start: Array, sweeps: int) -> Posterior:
         posterior = regression.posterior(start, sweeps)
@@ -203,13 +207,33 @@ class Search:
         The index is their sum, plus the nuisance terms' best fit given that.
         """
         effects, design = find_effects(posterior), self.design
-        parts = [design.take(c := design.columns(e.variables)) @ posterior.mean[c] for e in effects]
-        features = np.column_stack([np.empty((design.n, 0)), *parts])
+        features, doubtful = self._parts(posterior, [each.variables for each in effects]), []
+        if self.outcome.levels == 2:
+            # Here the parabola understates what is left out of the fit, so near misses join it.
+            rest = np.setdiff1d(
+                posterior.pool, np.concatenate([self.kept, *(e.variables for e in effects)])
+            )
+            rest = rest[np.argsort(-posterior.inclusion[rest], kind="stable")[:_DOUBTFUL]]
+            doubtful = [
+                j[None] for j in rest if posterior.inclusion[j] > _NEAR_MISS and posterior.mean[j]
+            ]
+        others = self._parts(posterior, doubtful)
         working, found = regression.working, features.sum(axis=1)
         known, root = np.c_[np.ones(design.n), working.nuisance], regression.root[:, 0]
         rest = root * (working.pivot - found) + working.score / root
         nuisance = working.nuisance @ np.linalg.lstsq(root[:, None] * known, rest)[0][1:]
-        return Guess(effects, features, found + nuisance, posterior.pool[posterior.draws[-1]])
+        return Guess(
+            effects,
+            features,
+            found + nuisance,
+            posterior.pool[posterior.draws[-1]],
+            others / others.std(axis=0),
+        )
+
+    def _parts(self, posterior: Posterior, groups: list[Array]) -> Array:
+        """Return what each group of variables adds to the posterior mean of the index."""
+        parts = [self.design.take(c) @ posterior.mean[c] for c in map(self.design.columns, groups)]
+        return np.column_stack([np.empty((self.design.n, 0)), *parts])
 
     def further(self, variables: Array) -> dict[Hashable, Array]:
         """Return the terms that each column may need beside its straight line.
