@@ -130,9 +130,12 @@ def early_deaths_of_carriers(rng):
 
 
 def weak_hazards(rng):
-    X = rng.normal(size=(300, 100))
-    times = cox_times(X[:, :6] @ [0.5, 0.5, 0.5, 1, 1, 1], rng)
-    return finds(range(6), X, censor(times, X[:, :3].sum(axis=1), rng))
+    """The part is for effects that would be lost, so only the true columns' errors count."""
+    X = rng.normal(size=(300, 200))
+    fit = ss.SupportSelector().fit(
+        X, censor(cox_times(X[:, :5].sum(axis=1) / 2, rng), X[:, 0], rng)
+    )
+    return sorted(fit.selected_) == [0, 1, 2, 3, 4], 5 - fit.inclusion_[:5].sum()
 
 
 def spectra(rng):
