@@ -69,6 +69,8 @@ def measure(call, request):
     seconds, wall = np.min(times, axis=0)
     result = {"seconds": seconds, "wall": wall, "memory": extra, "answer": answer}
     Path(request["result"]).write_text(json.dumps(result, default=lambda array: array.tolist()))
+    for child in multiprocessing.active_children():  # joblib's idle workers would hold up the exit
+        child.terminate()
 
 
 def serve(module, request, warmed):
