@@ -41,7 +41,7 @@ class CallFailedError(RuntimeError):
 
 def patience(ours):
     """How long a peer may take: past this, the exact ratio no longer decides any target."""
-    return max(2.2 * ours.seconds, 0.3)
+    return min(max(2.2 * ours.seconds, 0.3), 25)
 
 
 def measure(name, problem, *, limit=float("inf"), repeats=REPEATED, **options):

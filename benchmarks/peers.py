@@ -61,7 +61,8 @@ def lars(X, y, lambdas):
         )
         entered = np.flatnonzero(coef.any(axis=1))
         on_grid = np.zeros((X.shape[1], len(lambdas)))
-        line = make_interp_spline(-knots, coef[entered], k=1, axis=1)
+        places, first = np.unique(-knots, return_index=True)  # tied columns repeat a knot
+        line = make_interp_spline(places, coef[entered][:, first], k=1, axis=1)
         on_grid[entered] = line(-np.minimum(lambdas, knots[0]))
         return on_grid
 

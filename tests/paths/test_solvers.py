@@ -146,9 +146,20 @@ def test_word_counts_need_no_fallback_to_a_factor(monkeypatch):
     met, minimise = [], conjugate.minimise
     monkeypatch.setattr(conjugate, "minimise", lambda *a: met.append(minimise(*a)) or met[-1])
     assert ss.lasso_path(X, y).df.max() > 500
-    assert len(met) > 3
+    assert met
     assert not any(failed.any() for _, _, failed, _ in met)
     assert max(products for *_, products in met) < 1500
+
+
+def test_a_factor_takes_over_for_good_when_iterations_fail(monkeypatch):
+    X, y = problem(400, 1200, density=0.01, binary=True)
+    budgets, minimise = [], conjugate.minimise
+    monkeypatch.setattr(
+        conjugate, "minimise", lambda *a: budgets.append(a[-1]) or minimise(*a[:-1], 0)
+    )
+    path = ss.lasso_path(sp.csc_array(X), y, family="binomial", n_lambda=30)
+    assert len(budgets) == 1
+    assert kkt(X, y, path, family="binomial") < 1e-8
 
 
 @given(st.sampled_from([(40, 10), (15, 30)]), st.integers(0, 2**32 - 1))

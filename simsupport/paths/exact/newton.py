@@ -38,7 +38,7 @@ class Newton:
         self.family, self.part, self.mask = family, part, mask
         self.penalty = terms if part.p == len(terms.l1) else terms.take(part.index)
         self.correlation = correlation
-        self.steps = 0
+        self.steps, self.needs_factor = 0, False
         self._prepare(works_by_rows(family, terms, part, int(mask.sum())))
 
     def solve(
@@ -53,13 +53,20 @@ class Newton:
         points, gradients = self._start(lambdas, recent, guess)
         known = None if guess is None else self._residuals(lambdas, points, gradients)
         solved = self._iterate(lambdas, points, gradients, known, max_df * self.family.width + 1)
-        if solved == 0 and self.by_rows and self.terms.group == 1:
-            self._prepare(by_rows=False)  # a factor copes with worse conditioning
+        gave_up = isinstance(self.step, IterativeStep) and self.step.gave_up and not self.step.exact
+        if (solved == 0 or gave_up) and self.by_rows and self.terms.group == 1:
+            self.use_factor()
             return self.solve(lambdas, recent, guess, max_df)
         if solved == 0:
             raise ConvergenceError(lambdas[0])
         self.noise = self._noise(points[:solved])
         return self._fits(lambdas[:solved], points[:solved], gradients[:solved])
+
+    def use_factor(self) -> None:
+        """Give up conjugate gradients for a factor, which copes with worse conditioning."""
+        self.needs_factor = True
+        if self.by_rows:
+            self._prepare(by_rows=False)
 
     def _prepare(self, by_rows: bool) -> None:
         """Choose how to compute the loss, and lay out the penalty to match its coefficients."""

@@ -15,6 +15,8 @@ from .certificate import NOTHING, SLACK, Terms
 from .lanes import LANES, to_lanes
 from .losses import GramLoss, RowLoss
 
+_EXACT_FACTOR = 1200  # coefficients, up to which squared loss always takes a factor
+_LAST_RESORT = 8000  # and up to which a factor takes over from a likelihood's failed iterations
 _FACTORS = 2**23  # most numbers in the factors that the lambdas of a block keep to themselves
 
 
@@ -28,7 +30,9 @@ def works_by_rows(family: Family, terms: Terms, part: Columns, variables: int) -
         return part.p > 2 * per_column if family.quadratic else variables > 3 * per_column
     if variables > max(3 * part.n * family.width, 500) and terms.l2.any():
         return True
-    large = variables > 250 and variables * family.width > 10 * per_column
+    # Squared loss keeps one factor for a whole block, so the factor pays for longer.
+    least = _EXACT_FACTOR if family.quadratic and not terms.l2.any() else 250
+    large = variables > least and variables * family.width > 10 * per_column
     return large and part.sparse
 
 
@@ -95,13 +99,18 @@ class FactorStep:
 class IterativeStep:
     """Steps by conjugate gradients. From the rows, each lambda has its own point's curvature."""
 
-    gradients, ridged = None, False
+    gradients, ridged, gave_up = None, False, False
 
     def __init__(self, loss: GramLoss | RowLoss, terms: Terms, point: Array, by_rows: bool) -> None:
         self.terms, self.exact = terms, loss.family.quadratic
         self.budget = 2000 + 2 * len(point)  # products, before a factor takes over
         self.budget *= 100 if terms.group > 1 and self.exact else 1
         self.rows = loss if by_rows and isinstance(loss, RowLoss) else None
+        # Where the model only stands for the loss any step helps, but a factor may help more.
+        self.strict = self.exact
+        size = np.count_nonzero(terms.lower < terms.upper)
+        if self.rows and not self.exact and terms.group == 1 and size <= _LAST_RESORT:
+            self.strict, self.budget = True, 1000 + int(size) // 2
         if self.rows is None:
             matrix = loss.hessian(point, np.arange(len(point)))
             self.hessian = hessians.from_matrix(matrix, len(point))
@@ -139,8 +148,8 @@ class IterativeStep:
         found, spanned, failed, _ = conjugate.minimise(
             self.hessian, self.terms, settings, *start, self.budget
         )
-        if self.exact and failed.any():  # where the model only stands for the loss, any step helps
-            count = min(count, int(failed.argmax()))
+        if self.strict and failed.any():
+            count, self.gave_up = int(failed.argmax()) * self.exact, True
         self.spanned = spanned.T[:count].copy()
         return found.T[:count].copy()
 

@@ -15,6 +15,7 @@ _STRETCH = 0.55  # smallest ratio of a block's last lambda to the one before the
 _QUICK = 10  # Newton steps, within which a block leaves room for a longer one
 _NUMBERS = 2**23  # most that one block may hold for its rows, or for all the columns
 _NEAR = 1.25  # a gradient near its penalty may turn, so it counts as heading for this multiple
+_DENSE_SPARES = 500  # most that a set takes in case; its memory grows with the square of its size
 _MARGIN = 40  # coefficients that every working set takes beyond those predicted to enter
 
 
@@ -71,16 +72,20 @@ class WorkingSets:
         entering = min(1.5 * np.count_nonzero(urgency > 1), 2.0 * kept + _MARGIN)
         near = self._scores(self.gradient) / self._floored(self.lam)
         urgency = np.maximum(urgency, _NEAR * near * (urgency > 0))
-        more = int(entering) + kept // 2 + _MARGIN
+        spares = kept // 2 if columns.sparse else min(kept // 2, _DENSE_SPARES)
+        more = int(entering) + spares + _MARGIN
         if self.solver and self.solver.by_rows:  # without a Hessian, idle columns cost little
             more *= 2
         more = min(more, int(np.count_nonzero(urgency)))
         keep.flat[np.argpartition(-urgency.ravel(), more - 1)[:more]] = True
         keep[:, last.columns] |= problem.net.size(last.beta[-1]) > 0
         index = np.flatnonzero(keep.any(axis=0))
+        needs_factor = self.solver and self.solver.needs_factor
         part, self.solver = self.solver.part if self.solver else None, None  # frees its factor
         part = columns.subset(index, part)
         self.solver = problem.newton(part, np.broadcast_to(keep[:, index], (width, len(index))))
+        if needs_factor:  # the conditioning only gets worse as lambda falls
+            self.solver.use_factor()
         return count
 
     def solve(self, lambdas: Array, recent: Fits, guess: Fits | None, max_df: int) -> Fits:
