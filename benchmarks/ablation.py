@@ -132,10 +132,9 @@ def early_deaths_of_carriers(rng):
 def weak_hazards(rng):
     """The part is for effects that would be lost, so only the true columns' errors count."""
     X = rng.normal(size=(300, 200))
-    fit = ss.SupportSelector().fit(
-        X, censor(cox_times(X[:, :5].sum(axis=1) / 2, rng), X[:, 0], rng)
-    )
-    return sorted(fit.selected_) == [0, 1, 2, 3, 4], 5 - fit.inclusion_[:5].sum()
+    times = cox_times(X[:, :4] @ [0.6, 0.6, 1, 1], rng)
+    fit = ss.SupportSelector().fit(X, censor(times, X[:, 0] + X[:, 1], rng))
+    return sorted(fit.selected_) == [0, 1, 2, 3], 4 - fit.inclusion_[:4].sum()
 
 
 def spectra(rng):

@@ -18,6 +18,7 @@ FEW_ROWS = 5000**2  # over n², more columns: few rows leave thousands of them i
 _IN_THE_RUNNING = -5.0  # log odds; all such columns join the pool, as in a long stretch of spectrum
 _MAX_POOL = 3000  # ... up to a Gram matrix of 70 MB
 _MAX_LEVELS = 1500  # of factors, in the pool but not yet found; a sweep costs their sum of cubes
+_RARE = 0.025  # a probability that is five draws of a full run
 RARITY = 0.4  # the prior of a size over the one before; chosen to balance false and missed
 SMALLEST = 3.0  # standard errors: a typical effect is one that the rows could show
 TIGHTEST = 0.1  # the least spread of effects about their size: within error of being equal
@@ -136,7 +137,9 @@ class Regression:
         inclusion[pool], mean[columns] = np.minimum(chances, 1), signs * effects
         # Variables are compared by their fitted effects, or if they have none by their slopes.
         shape = effects + 1e-12 * cross
-        return Posterior(pool, draws, _correlation(source, shape, starts), inclusion, mean)
+        return Posterior(
+            pool, draws, _correlation(source, shape, starts, chances < _RARE), inclusion, mean
+        )
 
     def _pool(self, log_odds: Array, start: Array) -> Array:
         """Return the variables to sample: those of ``start``, then the likeliest of the others."""
@@ -202,8 +205,11 @@ class Regression:
         return np.where(self.free, log_odds, -np.inf)
 
 
-def _correlation(source: Array, shape: Array, starts: Array) -> Callable[[int], Array]:
-    """Return a function for the correlations of one variable, as ``shape`` combines its columns."""
+def _correlation(source: Array, shape: Array, starts: Array, rare: Array) -> Callable[[int], Array]:
+    """Return a function for the correlations of one variable, as ``shape`` combines its columns.
+
+    A ``rare`` variable is drawn too seldom to have a sign, so its correlations count as positive.
+    """
     square, firsts = len(source) == len(shape), starts[:-1]
 
     def products(v: int | np.integer) -> Array:
@@ -215,7 +221,12 @@ def _correlation(source: Array, shape: Array, starts: Array) -> Callable[[int], 
     for v in np.flatnonzero(np.diff(starts) > 1):
         squares[v] = np.add.reduceat(products(v) * shape, firsts)[v]
     norms = np.sqrt(np.abs(squares)) + 1e-150
-    return lambda v: np.add.reduceat(products(v) * shape, firsts) / norms[v] / norms
+
+    def correlation(v: int) -> Array:
+        signed = np.add.reduceat(products(v) * shape, firsts) / norms[v] / norms
+        return np.where(rare | rare[v], np.abs(signed), signed)
+
+    return correlation
 
 
 def orthonormal(terms: Array) -> Array:
