@@ -50,7 +50,8 @@ def inclusion_chart(
         added = with_aliases[rows] - alone[rows]
         ax.barh(rows, added, left=alone[rows], label="aliases", fc="white", ec=GREY, hatch="////")
     ax.axvline(level, color="black", ls="--", lw=1)
-    ax.set(xlim=(0, 1), xlabel=f"Probability of being in the support (dashed: {level:g})")
+    ax.set_xlim(0, 1)
+    ax.set_xlabel(f"Probability of being in the support (dashed: {level:g})", loc="right")
     return _legend_above(ax) if len(labels) else ax
 
 

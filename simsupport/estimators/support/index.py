@@ -15,6 +15,10 @@ from .posterior import COLLINEAR
 from .search import Fit, Search
 from .splines import Spline, bend_knots, fit_spline
 
+# The variance of a curve's even part over that of its odd part. A monotone curve has at most 1, but
+# one that is flat until a late rise has nearly 1, and noise in the flat stretch carries it past.
+_EVEN = 2.0
+
 
 class Index(NamedTuple):
     """A weighted sum of some columns of a table, laid out as `read_columns` returns them.
@@ -148,6 +152,6 @@ def _ties(design: Design, fit: Fit, chosen: Array, columns: Array) -> Array:
 
 
 def turns(x: Array, curve: Array) -> bool:
-    """Tell whether a curve is more even than odd about the median of x, as no monotone one is."""
+    """Tell whether a curve is clearly more even than odd about the median of x."""
     ordered = curve[np.argsort(x)]
-    return bool(np.var(ordered + ordered[::-1]) > 1.001 * np.var(ordered - ordered[::-1]))
+    return bool(np.var(ordered + ordered[::-1]) > _EVEN * np.var(ordered - ordered[::-1]))

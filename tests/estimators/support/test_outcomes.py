@@ -180,3 +180,11 @@ def test_the_evidence_for_a_variable_is_the_same_whether_or_not_the_fit_holds_it
         model.fit(Z[:, :k], {}, Z[:, 0], grow=False)
         evidence.append(Regression(Design(Z), model.working(), Z[:, :0]).t_squared(np.arange(2))[1])
     assert_allclose(evidence, PHReg(TIMES.time, Z, TIMES.event).fit().tvalues[1] ** 2, rtol=0.15)
+
+
+def test_an_effect_that_is_flat_until_a_threshold_keeps_its_direction():
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        calls, other = rng.poisson(1.5, 3000), rng.normal(size=3000)
+        y = 1.5 * (calls > 3) + other + rng.normal(size=3000)
+        assert fit(np.c_[calls, other], y).signs_.tolist() == [1, 1]
