@@ -136,7 +136,8 @@ def population_transform(scenario: Scenario, kind: str = "best") -> PopulationTr
     noise = scenario.noise.law
     if not hasattr(noise.dist, "pdf"):
         raise ValueError(f"{kind!r} needs noise with a density, not {scenario.noise.name}.")
-    center, width = float(np.median(signal[np.abs(z) < 1]) + noise.median()), _width(noise)
+    median = np.quantile(signal, 0.5, weights=weights, method="inverted_cdf")
+    center, width = float(median + noise.median()), _width(noise)
     likely = signal[weights > 1e-16]
     ends = np.array([likely.min() + noise.ppf(1e-12), likely.max() + noise.isf(1e-12)])
     first, last = np.arcsinh((ends - center) / width)
