@@ -112,15 +112,15 @@ def divergence(run: Run, link: str = "sine") -> Check:
     "Lemma C.1",
     "identity",
     title="The hard cases have the properties that the proof needs",
-    statement="In the hard family every index has variance 1, two indexes differ by a variance of "
-    "at most $4/s$, and no coefficient is below $c_Σ$ times the largest.",
-    setup="The largest violation of the three, for correlated designs with unequal variances, "
+    statement="In the hard family every index has $s$ terms and variance 1, two indexes differ by "
+    "a variance of at most $4/s$, and no coefficient is below $c_Σ$ times the largest.",
+    setup="The largest violation of these, for correlated designs with unequal variances, "
     "$p = 60$ and $s = 8$.",
     control="The family is built as if $Σ$ were $I$.",
     change={"assumed": lambda sigma: np.eye(len(sigma))},
 )
 def family_geometry(run: Run, assumed: Callable[[Array], Any] = np.asarray) -> Check:
-    """Measure the family against the three properties."""
+    """Measure the family against each property."""
     correlations, support, errors = [-0.5, 0.2, 0.5, 0.7], np.arange(60) < 8, []
     for rho in correlations:
         sigma = Uneven(rho).covariance(np.arange(60), np.arange(60))
@@ -129,5 +129,6 @@ def family_geometry(run: Run, assumed: Callable[[Array], Any] = np.asarray) -> C
         skew = theory.hard_family_balance(sigma, support) - (sizes.min(1) / sizes.max(1)).min()
         own = np.diag(sigma)[8:] * np.diag(family[:, 8:]) ** 2  # at most 1/s, so that pairs are 4/s
         spread = max((2 - 2 * gram).max() / 4, own.max()) - 1 / 8
-        errors.append(max(abs(gram.diagonal() - 1).max(), spread, skew))
+        terms = abs(np.count_nonzero(family, axis=1) - 8).max()
+        errors.append(max(abs(gram.diagonal() - 1).max(), spread, skew, terms))
     return exact(correlations, errors, "correlation ρ")

@@ -127,4 +127,9 @@ def default_screen(run: Run, tests: int = 30) -> Check:
             screen(r**2, Columns(X), 3, 0.05, None)[1] - 3 * f / (n - 4 + 3 * f),
         ]
         errors.append(wrong.sum() + abs(gaps).max())
+    for rows, columns in product((2, 3), (1, 2)):  # the fewest, beside a constant column
+        table = Columns(np.c_[X[:rows, :columns], np.ones(rows)])
+        cut = screen(np.zeros(columns + 1), table, 1, 0.05, None)[1]
+        # From three rows a correlation is the cosine of a uniform angle; from two it says nothing.
+        errors.append(cut - np.cos(np.pi / 2 * 0.05 / columns) ** 2 if rows == 3 else 1 / cut)
     return exact(np.arange(len(errors)), errors, "data set")

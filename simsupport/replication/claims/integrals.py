@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy import stats
-from scipy.special import expit, roots_hermitenorm
+from scipy.special import expit, roots_hermitenorm, wofz
 
 import simsupport as ss
 
@@ -87,9 +87,10 @@ def exact_constants(run: Run, points: int = 120) -> Check:
     chances = weights[:, None] * expit((z + 1) * [-1, 1])
     for unit in (1e-12, 1e12):
         jump = ours(lambda z, u=unit: u * np.sign(z - 0.3), noise=0)[:2] / [unit, unit**2]
-        heavy = ours(lambda z, u=unit: u * z, noise=stats.t(3, scale=unit))[:4]
+        heavy = ours(lambda z, u=unit: u * z, noise=stats.t(3, scale=unit))
         pairs[f"jump, {unit:g}"] = jump, [2 * stats.norm.pdf(0.3), 1]
-        pairs[f"t noise, {unit:g}"] = unit ** np.array([1, 2, 2, 4]) / heavy, [1, 1 / 4, 1 / 3, 0]
+        inverses = unit ** np.array([1, 2, 2, 4, 0]) / heavy[[0, 1, 2, 3, 7]]
+        pairs[f"t noise, {unit:g}"] = inverses, [1, 1 / 4, 1 / 3, 0, 1 / 3]
     return equal(
         pairs
         | {
@@ -164,3 +165,29 @@ def transform_forms(run: Run, variance: float = 9 + 0.1**2) -> Check:
     means = np.sqrt(2 / np.pi) * np.array([-1, 1])
     pairs["between modes"] = theory.population_transform(bounded)([-0.5, 0.5]), means
     return equal(pairs, tolerance=1e-6)
+
+
+@claim(
+    "transform-cauchy",
+    "Section 2.3.1",
+    "identity",
+    title="The best transform is accurate under heavy-tailed noise",
+    statement="For $Y = Z + ε$ with Cauchy noise, the density of $Y$ is the Voigt profile, and "
+    "$E(Z | Y)$ is minus the slope of its logarithm.",
+    setup="Narrow Cauchy noise is the hardest smooth case for our quadrature. Its scale runs over "
+    "a factor of two, which meets every spacing of the grid, and $Y$ is shifted far from zero; "
+    "agreement to five digits.",
+    control="The closed form is given twice the scale.",
+    change={"factor": 2},
+    ours=True,
+)
+def transform_cauchy(run: Run, factor: float = 1) -> Check:
+    """Compare the tabulated E(Z | Y) with its closed form in the Faddeeva function."""
+    y, pairs = np.linspace(-4, 4, 161), {}
+    for scale in 0.13 * 2 ** -np.linspace(0, 1, 5):
+        noise = stats.cauchy(30, scale)
+        model = ss.Scenario(1, link=lambda z: z + 50, noise=noise, beta=[1])
+        u = (y + 1j * factor * scale) / np.sqrt(2)
+        known = np.sqrt(2) * (u * wofz(u)).real / wofz(u).real
+        pairs[f"{scale:.3f}"] = theory.population_transform(model)(y + 80), known
+    return equal(pairs, "scale", tolerance=1e-5)

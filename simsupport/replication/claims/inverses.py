@@ -155,7 +155,8 @@ def inverse_root(run: Run, root: Callable[[Array], Array] = sqrtm) -> Check:
     n, p = 400, 8
     scenario = ss.Scenario(p, design=Uneven(0.6))
     X, sigma = scenario.sample(n, run.seed())[0], scenario.covariance()
-    known = known_whitener(Columns(X), sigma).matrix / X.std(axis=0)
+    sd = np.sqrt(sigma.diagonal())
+    known = known_whitener(Columns(X), sigma).matrix * sd / X.std(axis=0)
     R, tau = np.corrcoef(X.T), np.sqrt(np.log(p) / n)
     of_root, precision = (smaller(by_linear_programs(A, tau)) for A in (root(R), R))
     wide = run.rng.standard_normal((5, 12))
@@ -169,9 +170,12 @@ def inverse_root(run: Run, root: Callable[[Array], Array] = sqrtm) -> Check:
             "collinear": (sample_whitener(Columns(collinear)).tau, raised),
             "few rows": (few.matrix, smaller(by_linear_programs(singular_root, 0.5))),
             "in SSIR": (sample_whitener(Columns(X)).matrix, of_root),
-            "CLIME of root": (ss.inverse_root(R, tau), of_root),
+            "CLIME of root": (
+                [k * ss.inverse_root(k**2 * R, tau) for k in (1e-20, 1, 1e20)],
+                of_root,
+            ),
             "root of CLIME": (ss.inverse_root(R, tau, "root_of_clime"), root(precision)),
-            "known Σ": (known @ sigma @ known.T, np.eye(p)),
+            "known Σ": (known, inv(sqrtm(sigma / np.outer(sd, sd)))),
         }
     )
 

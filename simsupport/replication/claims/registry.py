@@ -24,6 +24,7 @@ from . import (
     inverses,
     lemmas,
     numerical,
+    pivots,
     population,
     proofs,
     searches,
@@ -49,6 +50,7 @@ CLAIMS = {
         instruments,
         searches,
         inverses,
+        pivots,
     )
     for each in vars(module).values()
     if isinstance(each, Claim)

@@ -1,6 +1,7 @@
 """Our simulated data, against the definitions. The paper claims none of this."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -53,15 +54,17 @@ def scenarios(run: Run, design: ss.Design = TOEPLITZ) -> Check:
         pairs[model] = np.arcsinh(scenario.signal(z)), np.arcsinh(mean)  # small values count too
     units = [ss.Scenario(4, s).unit for s in range(4)]  # undefined without a support or two nulls
     signs = np.r_[-1, np.ones(13), np.zeros(186)]
+    falling = [ss.Scenario(200, link=partial(np.multiply, -unit)) for unit in (1e-12, 1, 1e12)]
     return equal(
         pairs
         | {
             "Σ": (scenario.covariance(), sigma),
             "β": (scenario.beta, signs / np.sqrt(signs @ sigma @ signs)),
             "signs": (scenario.signs, signs),
-            "signs, c0 < 0": (ss.Scenario(200, link=np.negative).signs, -signs),
+            "signs, c0 < 0": ([each.signs for each in falling], -signs),
             "few nulls": (np.nan_to_num(units), [0, np.log(3), 2 * np.log(2), 0]),
             "n": (scenario.sample_size(7), round(7 * 14 * np.log(186))),
+            "least n": (scenario.sample_size(1e-9), 1),
         }
     )
 
@@ -152,8 +155,9 @@ def designs(run: Run, assumed: Callable[[Array], Array] = np.asarray) -> Check:
     title="The shortcuts of each design agree with its covariance",
     statement="Each design multiplies by $Σ$ correctly without forming it. A Gaussian design's "
     "rows, given the support, have exactly the conditional covariance.",
-    setup="The same eight designs against dense algebra. A Gaussian sampler is a linear map of "
-    "normal draws, and the map is recovered by regression on those draws.",
+    setup="The same eight designs, and one that gives only its $Σ$, against dense algebra. A "
+    "Gaussian sampler is a linear map of normal draws, and the map is recovered by regression on "
+    "those draws.",
     control="The rows are compared with the covariance that ignores the support.",
     change={"conditioned": False},
     ours=True,
@@ -164,7 +168,7 @@ def design_algebra(run: Run, conditioned: bool = True) -> Check:
     signs, seed = np.array([0, 0, 1, 0, 0, -1, 0, 0]), run.seed()
     S, vector = np.flatnonzero(signs), run.rng.standard_normal(8)
     normals = np.random.default_rng(seed).standard_normal((20, 8))
-    for number, design in enumerate(every_design(run, 8)):
+    for number, design in enumerate([*every_design(run, 8), Uneven(0.4)]):
         scenario = ss.Scenario(8, design=design, beta=signs)
         design, sigma = scenario.design, scenario.covariance()
         pairs[f"product {number}"] = design.multiply(vector), sigma @ vector

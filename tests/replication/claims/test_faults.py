@@ -10,8 +10,9 @@ import pytest
 import simsupport as ss
 from simsupport import theory
 from simsupport.estimators import screening
+from simsupport.models import constants
 from simsupport.precision import clime as clime_module
-from simsupport.precision import whitening
+from simsupport.precision import feasibility, simplex, whitening
 from simsupport.replication.claims import CLAIMS
 
 
@@ -130,6 +131,22 @@ FAULTS = {
     "CLIME without the root": (
         "inverse-root",
         typo(whitening._estimate, "matrix_power(covariance, 0.5)", "covariance"),
+    ),
+    "CLIME solves each column twice": (
+        "clime-steps",
+        wrapped(simplex, "_fill", lambda right, *args: [right(*args) for _ in range(2)][1]),
+    ),
+    "the bound on tau follows the wrong column": (
+        "clime-refusal",
+        typo(feasibility._tighten, "width)).max() *", "width)).min() *"),
+    ),
+    "the grid is too coarse for narrow noise": (
+        "transform-cauchy",
+        typo(constants._index_rule, "3 * _width", "4 * _width"),
+    ),
+    "the hard family shares one variable": (
+        "lemma-C.1-family",
+        typo(theory.hard_family, "[:-1]", "[:1]"),
     ),
     "CLIME keeps the larger entry": ("clime", wrapped(clime_module, "_keep_smaller", keep_larger)),
 }
