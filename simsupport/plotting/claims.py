@@ -1,5 +1,6 @@
 """A claim's measurements beside those of its control."""
 
+import re
 import textwrap
 from typing import TYPE_CHECKING, Any
 
@@ -55,12 +56,13 @@ def _draw(ax: "Axes", check: Any) -> None:
         slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
         ax.set_xticks(_positions(check), list(check.x), **slant if _crowded(check) else {})
     elif len(check.x) <= 6:
-        ax.set_xticks(check.x, [f"{x:.3g}" if x < 1000 else f"{x:,.0f}" for x in check.x])
+        labels = (f"{x:.3g}" if x < 1000 else f"{x:,.0f}" for x in check.x)
+        ax.set_xticks(check.x, [label.replace("-", "−") for label in labels])
     elif "x" in check.log:
         ax.xaxis.set_major_formatter("{x:g}")
     ax.minorticks_off()
     ax.tick_params(labelsize=8)
-    ax.set_xlabel(check.axis, fontsize=8)
+    ax.set_xlabel(re.sub(r"\b[nps]$", r"$\g<0>$", check.axis), fontsize=8)
 
 
 def _shade(ax: "Axes", check: Any, edge: float) -> None:

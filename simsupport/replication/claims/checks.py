@@ -162,7 +162,7 @@ def bounded(sizes: Sequence[int], values: Any, axis: str) -> Check:
     limit = DRIFT * np.exp(t * np.hypot(error, error[0]))
     limit[0] = np.nan
     note = f"At the smallest size the quantity is {np.exp(mean[0]):.2g} times the rate."
-    return within(sizes, np.exp(mean - mean[0]), limit, axis, "growth", log="xy", note=note)
+    return within(sizes, np.exp(mean - mean[0]), limit, axis, "growth factor", log="xy", note=note)
 
 
 def positive(x: Any, terms: Any, axis: str, measure: str) -> Check:
@@ -185,4 +185,4 @@ def standard(groups: Mapping[str, Any], axis: str) -> Check:
     sizes = np.array([len(z) for z in groups.values()])
     limit = np.sqrt(stats.chi2.isf(ALPHA / len(sizes), sizes) / sizes)
     rms = [np.sqrt(np.mean(np.square(z))) for z in groups.values()]
-    return within(list(groups), rms, limit, axis, "root mean square z")
+    return within(list(groups), rms, limit, axis, "RMS z-score")

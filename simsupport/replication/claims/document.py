@@ -16,7 +16,8 @@ from .registry import select
 # In the PDF, an entry stays on the page of its plot.
 _ENTRY = """
 ```{{=typst}}
-#block(breakable: false)[
+#block(breakable: false, above: 1.6em)[
+#set par(spacing: 0.85em)
 ```
 
 ### {claim.title} {{#{anchor} .unnumbered .unlisted}}
@@ -38,11 +39,11 @@ _ENTRY = """
 """
 _LATEX = {
     r"‖(.*?)‖": r"\\lVert \1\\rVert",
-    r"\|(\S+?)\|": r"\\lvert \1\\rvert",
+    r"\|(\S+?)\|": r"\\left|\1\\right|",
     r"'(?!\()": r"^\\top ",
     r"(\w) ?\\(log|cos|exp)": r"\1\\,\\\2",
 }
-_STATEMENT = {"caution": "The following reading fails. "}
+_STATEMENT = {"caution": "We test a reading that goes beyond the paper. "}
 
 
 class Entries:
@@ -87,10 +88,7 @@ class Entries:
         return table(pd.DataFrame(rows), text_columns=3)
 
     def _entry(self, result: Result) -> str:
-        claim, check, control = result.claim, result.check, result.control
-        outcome = f"The control {report.control_outcome(result)}"
-        if claim.expected != "supported" and result.control_failed:
-            outcome = "The counterexample disappears"
+        claim, check = result.claim, result.check
         return _ENTRY.format(
             claim=claim,
             statement=_STATEMENT.get(claim.expected, "") + _typeset(claim.statement),
@@ -98,9 +96,9 @@ class Entries:
             anchor=_anchor(claim),
             verdict=result.verdict.capitalize(),
             citation=report.citation(claim),
-            result=f"The {check.measure} is {_against(check)}.",
+            result=f"The {check.measure} is {_scientific(check.statistic)}; {_limit(check)}.",
             note=check.note,
-            control=f"{outcome}: the same measure is {_against(control)}.",
+            control=_control(result),
             plot=self._plot(result),
             code=code(claim.experiment),
         )
@@ -153,7 +151,17 @@ def _comparison(check: Check) -> str:
     return f"{_scientific(check.statistic)} {check.relation} {_scientific(check.threshold)}"
 
 
-def _against(check: Check) -> str:
-    limit = "minimum" if check.at_least else "maximum"
-    value, threshold = map(_scientific, (check.statistic, check.threshold))
-    return f"{value}, against an allowed {limit} of {threshold}"
+def _limit(check: Check) -> str:
+    verb = "needs at least" if check.at_least else "allows"
+    return f"the check {verb} {_scientific(check.threshold)}"
+
+
+def _control(result: Result) -> str:
+    """Say how the control came out, and give its threshold if that is not the claim's."""
+    control = result.control
+    value = _scientific(control.statistic)
+    if _limit(control) != _limit(result.check):
+        value += f" against a limit of {_scientific(control.threshold)}"
+    outcome = "fails" if result.claim.expected == "supported" else "passes"
+    ending = f"the check {outcome}" if result.control_failed else "**this is not as it should be**"
+    return f"The {control.measure} is then {value}, and {ending}."

@@ -211,4 +211,5 @@ def toeplitz_norms(run: Run, distance: Callable[[Array], Array] = np.asarray) ->
         norms += [design.inverse_root_norm, design.rho_inf]
     by_size = np.reshape(norms, (len(sizes), -1))
     limit = [np.nan, DRIFT, DRIFT]
-    return within(sizes, (by_size / by_size[0]).max(axis=1), limit, "s", "growth", log="xy")
+    growth = (by_size / by_size[0]).max(axis=1)
+    return within(sizes, growth, limit, "s", "growth factor", log="xy")
