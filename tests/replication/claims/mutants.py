@@ -134,13 +134,13 @@ def survey():
 
 def catcher(claims, file, owner, definition):
     """Return the first claim that fails with this function planted."""
-    # The profiler cannot see a compiled function, so any claim that runs its caller's file counts.
+    # The profiler cannot see a compiled function, so any claim that runs code beside it counts.
     hidden = any("kernel" in ast.unparse(each) for each in definition.decorator_list)
-    home = str(file.with_stem("clime") if file.parent.name == "precision" else file)
+    home = str(file.parent if file.parent.name == "precision" else file)
     function = str(file), definition.name
     plant(file, owner, definition)
     for claim, runs in claims:
-        if any(name == home for name, _ in runs) if hidden else function in runs:
+        if any(name.startswith(home) for name, _ in runs) if hidden else function in runs:
             try:
                 if not claim.check().passed:
                     return claim.id
