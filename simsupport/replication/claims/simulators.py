@@ -89,6 +89,7 @@ def targets(run: Run, slopes: tuple[float, float] = (1 + np.exp(-0.5), 3)) -> Ch
     beta[:3, 0], beta[3:6, 1] = [-1, 1, 1], 1
     beta /= np.sqrt(np.diag(beta.T @ sigma @ beta))
     additive = ss.Scenario(150, 6, ["sine", "cubic"], TOEPLITZ)
+    drawn = ss.Scenario(150, 6, ["sine", "cubic"], TOEPLITZ, beta=lambda p, s, rng: 3 * beta)
     noise = stats.expon(scale=2)
     given = ss.Scenario(
         150,
@@ -107,7 +108,7 @@ def targets(run: Run, slopes: tuple[float, float] = (1 + np.exp(-0.5), 3)) -> Ch
     dense, target = run.rng.standard_normal((150, 2)), beta @ slopes
     return equal(
         {
-            "β": (additive.beta, beta),
+            "β": ([additive.beta, drawn.draw(1).beta], beta),
             "direction": (additive.direction, target / np.linalg.norm(target)),
             "sum": (additive.signal(z), z[..., 0] + np.sin(z[..., 0]) + z[..., 1] ** 3),
             "sparse covariance": (additive.gram(beta), beta.T @ sigma @ beta),
