@@ -96,7 +96,9 @@ def is_category(column: pd.Series, where: str) -> bool:
     if not words:
         return text
     others = {word for word in words if not _NUMBER.fullmatch(word)}
-    if not others or len(words) - len(others) > max(_FEW * (kind == "string"), len(others)):
+    # A few numbers that repeat are codes, also in a fold that has lost the only word among them.
+    codes = min(_FEW, len(values) // 2) if kind == "string" else 0
+    if len(words) - len(others) > max(codes, len(others)):
         row, cell = next(
             (row, cell)
             for row, cell in enumerate(column)

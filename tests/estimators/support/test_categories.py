@@ -12,6 +12,7 @@ import scipy.sparse as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.model_selection import cross_val_score
 
 import simsupport as ss
 from benchmarks.messy import binary, disguised, linear, with_factors
@@ -179,7 +180,7 @@ DAYS = pd.date_range("2020-01-01", periods=600)
         ([datetime.date(2020, 1, 1 + i % 3) for i in range(600)], "dates"),
         (DAYS.strftime("%d/%m/%Y"), "dates"),
         (DAYS.astype(str), "dates"),
-        ([str(i % 7 / 2) for i in range(600)], "'0.0', at row 0.*to_numeric.*astype"),
+        ([str(i % 11 / 2) for i in range(600)], "'0.0', at row 0.*to_numeric.*astype"),
         ([f"${i % 50},000" for i in range(600)], "looks like numbers"),
         (["?" if i == 9 else str(i % 40) for i in range(600)], r"'\?', at row 9"),
     ],
@@ -194,6 +195,22 @@ def test_counts_with_an_open_end_are_a_category():
     X, y = shops(600)
     children = X.region.map(dict(zip(EFFECTS, ["0", "1", "2", "3+"], strict=True)))
     assert "3+" in fit(X.assign(region=children), y).summary().levels["region"]
+
+
+def test_a_fold_that_loses_the_only_word_among_codes_reads_them_as_the_whole_table_does():
+    X, y = shops(600)
+    codes = X.region.map(dict(zip(EFFECTS, ["3", "4", "6", "8"], strict=True)))
+    X = X.assign(region=["rotary", *codes[1:]])
+    assert fit(X[1:], y[1:]).summary().levels["region"].keys() == {"3", "4", "6", "8"}
+    assert_allclose(
+        cross_val_score(ss.SupportSelector(), X, y, cv=2),
+        cross_val_score(ss.SupportSelector(), X.astype({"region": "category"}), y, cv=2),
+    )
+
+
+def test_numbers_held_as_text_that_do_not_repeat_are_refused_however_few():
+    with pytest.raises(ValueError, match="looks like numbers"):
+        fit(pd.DataFrame({"dose": list("12345678")}), np.arange(8.0))
 
 
 def test_a_row_number_that_gives_y_away_is_pointed_out():
