@@ -1,17 +1,17 @@
 """Full sets of ready-made indicators: columns of 0 and 1 with exactly one 1 in every row."""
 
-from itertools import takewhile
-
 import numpy as np
 import scipy.sparse as sp
 from scipy.special import gammaln
 
-from .dense import spans, take_columns
+from ..compiled import kernel, lean_kernel
+from .dense import product, spans, take_columns
 from .factors import MAX_LEVELS
 from .types import Array, Matrix, Names
 
 MAX_INDICATORS = 2000  # columns of 0 and 1 that are searched; the time grows as their square
 _TYPICAL = 3  # rows whose ones are tried as the start of a set; a rare level is a poor start
+_RUN = 32  # words of 64 rows that are compared without a branch, and so several at a time
 _BY_CHANCE = np.log(1e-3)  # a set that unrelated columns could form more often is not one
 
 
@@ -24,22 +24,25 @@ def indicator_sets(X: Matrix, binary: Array, shares: Array, names: Names) -> lis
     n, m = X.shape[0], len(binary)
     if not 2 <= m <= MAX_INDICATORS or shares.sum() < 1 - 1e-9:
         return []
-    bits, typical = np.zeros((m, -(-n // 64) * 8), np.uint8), np.zeros(n)
-    for part in spans(m, n):
-        ones = take_columns(X, binary[part])
-        ones = (ones.toarray() if sp.issparse(ones) else ones) != 0
-        bits[part, : -(-n // 8)], typical = (
-            np.packbits(ones.T, axis=1),
-            typical + ones @ shares[part],
-        )
+    weights = np.zeros(X.shape[1])
+    weights[binary] = shares
+    typical = product(X, weights)
     if not typical.all():
         return []
-    words, labels = bits.view(np.uint64), [str(names[j]) if names else "" for j in binary]
+    bits = _packed(X, binary)
+    words, every = bits.view(np.uint64), np.bitwise_or.reduce(bits).view(np.uint64)
+    letters = np.array([str(names[j]) for j in binary] if names else [""] * m)[:, None].view(
+        np.uint32
+    )
     counts, left, sets = np.rint(n * shares), np.ones(m, bool), []
+    found, room = (
+        np.empty(MAX_LEVELS, np.intp),
+        (np.empty(m, np.intp), np.empty((3, len(every)), np.uint64)),
+    )
     for row in np.argsort(-typical, kind="stable")[:_TYPICAL]:
         starts = np.flatnonzero(bits[:, row // 8] >> (7 - row % 8) & 1)
         for start in starts[np.argsort(-shares[starts], kind="stable")]:
-            members = _complete(words, start, left, n, labels) if left[start] else []
+            members = found[: _complete(words, every, start, left, letters, found, room)].tolist()
             if members and _log_chance(counts[members], n, m) < _BY_CHANCE:
                 left[members] = False
                 members.sort(key=lambda k: (-counts[k], bits[k].tobytes()))
@@ -49,28 +52,80 @@ def indicator_sets(X: Matrix, binary: Array, shares: Array, names: Names) -> lis
     return sets
 
 
-def _complete(words: Array, start: int, left: Array, n: int, labels: list[str]) -> list[int]:
-    """Add columns that share no row with those so far, until all n rows are covered or none can."""
-    members, covered = [int(start)], words[start]
-    others = np.flatnonzero(left & (words[:, 0] & covered[0] == 0))
-    while len(others) and len(members) < MAX_LEVELS:
-        others = others[~(words[others] & covered).any(axis=1)]
-        reach = np.bitwise_or.accumulate(np.vstack([covered, words[others]]))
-        if np.bitwise_count(reach[-1]).sum() < n:
-            break
-        shared = np.bitwise_or.reduce(reach[:-1] & words[others])
-        needed = others[(words[others] & ~shared).any(axis=1)]  # the only cover of some row
-        choices = needed if len(needed) else others
-        alike = [(-_common_start(labels[start], labels[k]), abs(k - start)) for k in choices]
-        members.append(int(choices[alike.index(min(alike))]))
-        covered = covered | words[members[-1]]
-        if np.bitwise_count(covered).sum() == n:
-            return members
-    return []
+def _packed(X: Matrix, binary: Array) -> Array:
+    """Return a row of bytes for each column, with a bit for each of its cells and whole words."""
+    n = X.shape[0]
+    bits = np.zeros((len(binary), -(-n // 64) * 8), np.uint8)
+    if sp.issparse(X):
+        rows, columns = X[:, binary].nonzero()
+        np.bitwise_or.at(bits, (columns, rows // 8), (128 >> rows % 8).astype(np.uint8))
+        return bits
+    for part in spans(len(binary), n):
+        ones = np.ascontiguousarray((take_columns(X, binary[part]) != 0).T)
+        bits[part, : -(-n // 8)] = np.packbits(ones, axis=1)
+    return bits
 
 
-def _common_start(a: str, b: str) -> int:
-    return len(list(takewhile(bool, map(str.__eq__, a, b))))
+@kernel
+def _complete(
+    words: Array, every: Array, start: int, left: Array, letters: Array, members: Array,
+    room: tuple[Array, Array],
+) -> int:  # fmt: skip
+    """Add columns that share no row with those so far, until they cover ``every`` row.
+
+    Return how many ``members`` that took, or 0 if it came to a row that none could cover.
+    """
+    others, covered, once, twice = room[0], room[1][0], room[1][1], room[1][2]
+    count, new, width = 0, start, len(every)
+    for j in range(len(left)):
+        others[count] = j
+        count += left[j]
+    for w in range(width):
+        covered[w] = 0
+    for size in range(len(members) if left[start] else 0):
+        members[size] = new
+        for w in range(width):
+            covered[w] |= words[new, w]
+            once[w], twice[w] = covered[w], 0
+        before, count = count, 0
+        for j in others[:before]:
+            if not _meet(words[j], covered):
+                others[count] = j
+                count += 1
+                for w in range(width):
+                    twice[w] |= once[w] & words[j, w]
+                    once[w] |= words[j, w]
+        for w in range(width):
+            if once[w] != every[w]:
+                return 0
+            once[w] &= ~twice[w]
+        if count == 0:
+            return size + 1
+        best = (False, -1, 0)
+        for j in others[:count]:  # first one that is the only cover of some row
+            rank = _meet(words[j], once), _common_start(letters[j], letters[start]), -abs(j - start)
+            if rank > best:
+                best, new = rank, j
+    return 0
+
+
+@lean_kernel
+def _meet(a: Array, b: Array) -> bool:
+    for first in range(0, len(a), _RUN):
+        shared = np.uint64(0)
+        for w in range(np.uintp(first), np.uintp(min(first + _RUN, len(a)))):
+            shared |= a[w] & b[w]
+        if shared:
+            return True
+    return False
+
+
+@lean_kernel
+def _common_start(a: Array, b: Array) -> int:
+    length = 0
+    while length < len(a) and a[length] == b[length]:
+        length += 1
+    return length
 
 
 def _log_chance(counts: Array, n: int, m: int) -> float:
