@@ -14,7 +14,8 @@ import pandas as pd
 
 import simsupport as ss
 from benchmarks.messy import censor, cox_times, related
-from simsupport.estimators.support.likelihood import Hazards
+from simsupport.estimators.support.design import Design
+from simsupport.estimators.support.likelihood import Hazards, Ranks
 from simsupport.estimators.support.model import Model
 from simsupport.estimators.support.posterior import Regression
 from simsupport.estimators.support.search import Search
@@ -137,14 +138,21 @@ def weak_hazards(rng):
     return sorted(fit.selected_) == [0, 1, 2, 3], 4 - fit.inclusion_[:4].sum()
 
 
+def many_hazards(rng):
+    X = rng.normal(size=(100, 60))
+    return finds(range(8), X, ss.Survival(cox_times(0.7 * X[:, :8].sum(axis=1), rng), np.ones(100)))
+
+
 def spectra(rng):
-    """No support is true here, so a fit is right if it explains 90% of y; the rest is its error."""
+    """No support is true here. The error is the share of y that the posterior mean leaves."""
     bands = np.exp(-((np.linspace(0, 1, 60) - np.linspace(0, 1, 4)[:, None]) ** 2) / 0.05)
     bands = np.vstack([np.geomspace(1, 0.1, 4)[:, None] * bands, np.full(60, 10)])
     amounts = rng.normal(size=(200, 5))
     X = amounts @ bands + 1e-4 * rng.normal(size=(200, 60))
     y = amounts.sum(axis=1) + 0.2 * rng.normal(size=200)
-    explained = ss.SupportSelector().fit(X, y).score(X, y)
+    design = Design(X)
+    mean = Search(design, Ranks(y), np.arange(0)).run(0.05).posterior.mean
+    explained = np.corrcoef(design.take(np.arange(60)) @ mean, y)[0, 1] ** 2
     return explained > 0.9, 1 - explained
 
 
@@ -294,19 +302,23 @@ PARTS = {
         lambda: first_views(1), "The link z²", recovers(ss.Scenario(60, 4, np.square), 400)
     ),
     "A search for effects that turn": Part(
-        replacing("search.turning_effects", lambda *given: []),
+        replacing("rounds.turning_effects", lambda *given: []),
         "A U-shaped effect beside a straight one",
         own_turn,
     ),
     "A turn tried in place of factors": Part(
-        replacing(
-            "search.Search._with_factors_tried", lambda self, model, first, guess: (guess, False)
-        ),
+        replacing("rounds.Rounds._without_imitations", lambda self, guess: guess),
         "A U in latitude, beside districts",
         turn_beside_districts,
     ),
     "Near misses in the fit": Part(
         replacing("search._DOUBTFUL", 0), "Censored times and weak effects", weak_hazards
+    ),
+    "Drift in the rows at risk": Part(
+        replacing("likelihood._DRIFT", 0), "Weak effects that drive the censoring", weak_hazards
+    ),
+    "No scale for the noise of times": Part(
+        replacing("posterior._ENDLESS", 0), "Eight effects and 100 events", many_hazards
     ),
     "Gaps predicted": Part(
         replacing("search.fill_gaps", lambda *given: None),

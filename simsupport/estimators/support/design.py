@@ -131,6 +131,8 @@ class Design:
 
     def take(self, index: Array) -> Array:
         """Return a few columns, dense and standardised."""
+        if not len(index):  # common, and slow to take from a sparse matrix
+            return np.empty((self.n, 0))
         return (dense(self.raw(index)) - self.mean[index]) / self.scale[index]
 
     def scan(self, weights: Array, vectors: Array) -> tuple[Array, Array]:
@@ -144,16 +146,24 @@ class Design:
         return weights.sum() * ratio[:, None] * products, weights.sum() * ratio**2
 
     def gram(self, index: Array, weights: Array) -> Array:
-        """Return Z'WZ for some columns, centred by these weights."""
-        order = np.argsort(index)
+        """Return Z'WZ for some columns in increasing order, centred by these weights."""
+        part = self._part(index, weights)
+        gram, ratio = part.whole_gram(), np.sqrt(weights.sum()) * part.sd / self.scale[index]
+        gram *= ratio
+        gram *= ratio[:, None]
+        return gram
+
+    def covariances(self, index: Array, score: Array) -> Array:
+        """Return the sum of ``score`` times the product of each two of some single columns."""
+        part, every = self._part(index, None), np.arange(len(index))
+        products = part.gram(every, weights=np.maximum(score, 0))
+        products -= part.gram(every, weights=np.maximum(-score, 0))
+        return products
+
+    def _part(self, index: Array, weights: Array | None) -> Columns:
         if len(index) >= _MOST * self.p and not np.isfinite(self.low[index]).any():
-            part = Columns(self.X, weights).subset(index[order])
-        else:
-            part = Columns(self.raw(index[order]), weights)
-        ratio, back = part.sd / self.scale[index[order]], np.argsort(order)
-        return (
-            (weights.sum() * np.outer(ratio, ratio) * part.whole_gram()).take(back, 0).take(back, 1)
-        )
+            return Columns(self.X, weights).subset(index)
+        return Columns(self.raw(index), weights)
 
 
 def dense(X: Matrix) -> Array:

@@ -16,13 +16,14 @@ from .findings import FEW_ROWS, LEVEL, Diagnostics
 from .index import turns
 from .inputs import Inputs
 from .likelihood import HUBER
-from .model import Model, Working
+from .model import Model
 from .posterior import Regression, orthonormal
-from .search import Fit, independent, leads
+from .search import Fit, independent
 from .selector import SupportSelector
-from .sets import CREDIBLE
+from .sets import CREDIBLE, leads
 from .signal import signal_p_value
 from .summary import carrying_rows
+from .working import Curvature, Working
 
 
 def diagnose(fit: Any, X: Any, y: Any) -> Diagnostics:
@@ -133,7 +134,7 @@ def _signs(fit: Any, names: Names, p: int) -> tuple[Array, Array]:
 def _linear_p_value(inputs: Inputs, result: Fit) -> float:
     """Test y itself, on the best variable and on the effects that its ranks showed."""
     y, n, fixed = inputs.y, len(inputs.y), result.model.fixed
-    working = Working(np.zeros(n), np.ones(n), (y - y.mean()) / (y.std() or 1), n, fixed)
+    working = Working(np.zeros(n), Curvature(np.ones(n)), (y - y.mean()) / (y.std() or 1), n, fixed)
     regression = Regression(inputs.design, working, fixed[:, :0])
     return signal_p_value(regression, leads(result.effects), any_spread=True)
 

@@ -18,41 +18,42 @@ _STARTS = 24  # a start need only be one true column, and these rank high
 _RIVALS = 10  # columns tried as the one whose own effect turns
 _SIZES = (1, 2, 3, 4, 5, 6, 8, 11, 15)  # the search that follows adds or drops the difference
 
-Turn = tuple[
-    Array, Array
-]  # the columns that could carry a bend, likeliest first, and their chances
+Turn = tuple[Array, Array]
+"""The columns that could carry a bend, likeliest first, and their chances."""
 
 
 def even_direction(regression: Regression) -> tuple[Array, Array]:
     """Return a few columns, and the coefficients of an index whose square goes with y."""
-    design, score = regression.design, regression.root[:, 0] * regression.response
+    design, score = regression.design, regression.working.curvature.scores(regression.response)
     columns = np.flatnonzero(regression.free & ~design.wide)
     if not len(columns) or not score.min() < 0 < score.max():
         return columns[:0], np.zeros(0)
     if len(columns) > _CANDIDATES:
         strength = np.abs(_square_covariances(design, score)[columns])
-        columns = columns[np.argsort(-strength, kind="stable")[:_CANDIDATES]]
-    products = design.gram(columns, np.maximum(score, 0)) - design.gram(
-        columns, np.maximum(-score, 0)
-    )
-    products /= np.linalg.norm(score)  # t statistics, for independent normal columns
+        columns = np.sort(columns[np.argsort(-strength, kind="stable")[:_CANDIDATES]])
+    # These are t statistics, for independent normal columns.
+    products = design.covariances(columns, score / np.linalg.norm(score))
+    two_valued = design.two_valued[columns]
+    products[two_valued, two_valued] = 0  # such a square is a line, and far from normal
 
     sizes = [k for k in _SIZES if k <= len(columns) and k * (k + 1) <= regression.df]
-    strength = (
-        np.partition(products**2, max(len(columns) - 4, 0), axis=1)[:, -4:].sum(axis=1)
-        + np.diag(products) ** 2 / 2
+    squares = products**2
+    squares.sort()
+    strength = squares[:, -4:].sum(axis=1) + np.diag(products) ** 2 / 2
+    vectors = 1.0 * np.equal.outer(
+        np.argsort(-strength, kind="stable")[:_STARTS], np.arange(len(columns))
     )
-    vectors = np.eye(len(columns))[np.argsort(-strength, kind="stable")[:_STARTS]]
     best, direction, places = -np.inf, vectors[0], np.arange(len(vectors))[:, None]
+    moved = vectors @ products
     for k in sizes:
         for _ in range(2 * (k > 1)):  # steps of the power method, keeping the k largest entries
-            moved = vectors @ products
             moved += vectors * np.sum(moved * vectors, axis=1, keepdims=True) / 4  # no swinging
             top = np.argpartition(-np.abs(moved), k - 1, axis=1)[:, :k]
             vectors = np.zeros_like(moved)
             vectors[places, top] = moved[places, top]
             vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-150
-        vector = vectors[np.abs(np.sum(vectors @ products * vectors, axis=1)).argmax()]
+            moved = vectors @ products
+        vector = vectors[np.abs(np.sum(moved * vectors, axis=1)).argmax()]
         # About minus the logarithm of the p-value that the test of these k columns will give.
         terms, own = k * (k + 1) / 2, np.flatnonzero(vector)
         ratio = max(np.sum(products[np.ix_(own, own)] ** 2) / 2 / terms, 1)
@@ -79,10 +80,10 @@ def turning_effects(regression: Regression, others: Array, turns: list[Turn]) ->
     order = np.argsort(-rough, kind="stable")[:_RIVALS]
     columns = columns[order[rough[order] > needed / 2 * (working.score @ working.score)]]
     fitted = regression.terms(design.columns(others)) if len(columns) else None
-    residual, gains, robust = working.score / regression.root[:, 0], [], []
+    residual, gains, robust = working.residuals, [], []
     for x in design.take(columns).T:
-        curves = regression.residual(regression.root * bends(x, bend_knots(x)))
-        known = orthonormal(np.c_[fitted, regression.residual(regression.root[:, 0] * x)])
+        curves = regression.adjusted(bends(x, bend_knots(x)))
+        known = orthonormal(np.c_[fitted, regression.adjusted(x)])
         basis = orthonormal(curves - known @ (known.T @ curves))
         price = basis.shape[1] * np.log(design.n)
         gains.append(np.sum((residual @ basis) ** 2) / regression.noise - price)
@@ -99,7 +100,8 @@ def _square_covariances(design: Design, score: Array) -> Array:
     return design.scan(lifted, score[:, None])[1] - lifted.sum()
 
 
-def quadratic_terms(Z: Array) -> Array:
-    """Return the squares and products of some columns."""
-    left, right = np.triu_indices(Z.shape[1])
-    return Z[:, left] * Z[:, right]
+def quadratic_terms(Z: Array) -> tuple[Array, Array]:
+    """Return the squares and products of some columns, and how many the first 1, 2, ... make."""
+    left, right = np.tril_indices(Z.shape[1])
+    Z = np.asfortranarray(Z)
+    return Z[:, left] * Z[:, right], np.flatnonzero(left == right) + 1

@@ -106,7 +106,7 @@ def _coefficients(
     """
     design, regression = search.design, fit.regression
     columns = np.r_[design.columns(chosen), search.kept_columns]
-    Z, root, working = design.take(columns), regression.root, regression.working
+    Z, working = design.take(columns), regression.working
     further = {key: v for key, v in search.further(chosen).items() if key in fit.model.parts}
     groups = [
         Z,
@@ -114,7 +114,10 @@ def _coefficients(
         np.ones((design.n, 1)),
         fit.model.fixed[:, len(search.kept_columns) :],
     ]
-    terms, ties = root * np.hstack(groups), _ties(search.design, fit, chosen, columns)
+    terms, ties = (
+        working.curvature.weigh(np.hstack(groups)),
+        _ties(search.design, fit, chosen, columns),
+    )
     terms[:, : len(columns)] = terms[:, : len(columns)] @ ties
     for j in chosen[design.wide[chosen]]:
         levels = np.flatnonzero(design.variable[columns] == j)
@@ -122,7 +125,7 @@ def _coefficients(
         ridge = np.sqrt(regression.noise) / max(part.std(), regression.smallest)
         terms = np.vstack([terms, ridge * np.eye(terms.shape[1])[levels]])
     response = np.zeros(len(terms))
-    response[: design.n] = root[:, 0] * working.pivot + working.score / root[:, 0]
+    response[: design.n] = working.response
     coef = np.linalg.lstsq(terms, response, rcond=COLLINEAR)[0]
     slopes, *others = np.split(coef, np.cumsum([group.shape[1] for group in groups]))
     curves = dict(zip(further, others, strict=False))

@@ -56,7 +56,7 @@ class LearnedTransform:
         fit = Search(Design(X), Ranks(y), np.empty(0, dtype=np.intp)).run(alpha)
         if not fit.effects or not fit.model.features.size:
             return scores
-        curve = smooth(scores, fit.model.held_out(), _KNOTS)
+        (curve,) = smooth(scores, [fit.model.held_out()], _KNOTS)
         if len(curve.spline.knots) == 2:
             return scores
         values = (np.bincount(group, curve.held_out) / np.bincount(group))[group]

@@ -10,6 +10,7 @@ from ...table import Array
 HUBER = 3.0  # no row pulls harder than one this many standard deviations out; 0.04% of efficiency
 _ENDLESS = 1e6  # stands for infinity, which would turn products into NaN
 _WIDEST = 30.0  # a log hazard ratio beyond any that rows could show, and short of overflow
+_DRIFT = 3  # the degree of a polynomial in time that follows the means of the rows at risk
 
 
 class Rows(NamedTuple):
@@ -51,6 +52,9 @@ class Ranks:
         """Return the log-likelihood that each row would lose if it alone had another mean."""
         return rows.loglik - self.given(moved, sd).loglik
 
+    def drift(self, mean: Array, slope: Array) -> None:
+        """Return nothing, as no row's likelihood depends on another's mean."""
+
 
 class Hazards:
     """Censored times under Cox's model, in which the mean is the log hazard ratio.
@@ -64,12 +68,17 @@ class Hazards:
     def __init__(self, time: Array, event: Array) -> None:
         self.event, self._group = event.astype(float), np.unique(time, return_inverse=True)[1]
         self._events = np.bincount(self._group, self.event)
+        elapsed = (np.cumsum(self._events) - self._events / 2) / self._events.sum()
+        powers = elapsed[:, None] ** np.arange(1, _DRIFT + 1)
+        powers -= np.average(powers, 0, self._events)
+        values, vectors = np.linalg.eigh(self._events * powers.T @ powers)
+        new = values > 1e-9
+        self._trends = powers @ vectors[:, new] / np.sqrt(values[new])  # orthonormal over events
         self.scores = self.given(np.zeros(len(time)), np.ones(len(time))).score
 
     def given(self, mean: Array, sd: Array) -> Rows:
         """Return the terms of the likelihood; a row's score is its events less those expected."""
-        risk = np.exp(np.maximum(mean - mean.max(), -_WIDEST))
-        at_risk = np.cumsum(np.bincount(self._group, risk)[::-1])[::-1]
+        risk, at_risk = self._risks(mean)
         expected = risk * np.cumsum(self._events / at_risk)[self._group]
         loglik, none = self.event * np.log(risk / at_risk[self._group]), np.zeros(len(risk))
         # Events and expected events estimate the same information. With the second alone, one early
@@ -81,6 +90,23 @@ class Hazards:
         """Return the log-likelihood that each row would lose if it alone had another mean."""
         step = np.clip(moved - mean, -_WIDEST, _WIDEST)
         return (self.event - rows.score) * np.expm1(step) - self.event * step
+
+    def drift(self, mean: Array, slope: Array) -> Array:
+        """Return the `Curvature`'s drift, for an index in which the mean has this slope.
+
+        An event is compared with the rows still at risk, so a column informs only by its spread
+        among those. Their mean drifts with time if the column drives the events or the censoring,
+        and each row's own information would count that drift as spread.
+        """
+        risk, at_risk = self._risks(mean)
+        lived = np.cumsum((self._events / at_risk)[:, None] * self._trends, axis=0)[self._group]
+        ended = self._trends[self._group]
+        return slope[:, None] * (self.event[:, None] * ended + risk[:, None] * lived) / 2
+
+    def _risks(self, mean: Array) -> tuple[Array, Array]:
+        """Return each row's relative hazard, and their sum over the rows at risk at each time."""
+        risk = np.exp(np.maximum(mean - mean.max(), -_WIDEST))
+        return risk, np.cumsum(np.bincount(self._group, risk)[::-1])[::-1]
 
 
 Likelihood = Ranks | Hazards

@@ -56,7 +56,7 @@ def fit_link(index: Array, y: Array, outcome: Likelihood) -> FittedLink:
         spline = _likeliest(index, outcome, outcome.high.min())
         return FittedLink("mean", spline, np.array([0, 1]), np.array([y.min(), y.max()]), True)
     standard, scores = (y - y.mean()) / y.std(), NormalScores()(y)
-    mean, median = (smooth(index, values, _KNOTS, even=True) for values in (standard, scores))
+    mean, median = smooth(index, [standard, scores], _KNOTS, even=True)
     values, first = np.unique(y, return_index=True)
     explained = 1 - median.error / scores.var()
     if explained > 0 and 1 - mean.error < explained / 2:
@@ -83,27 +83,30 @@ def bin_rows(index: Array, y: Array, link: FittedLink, outcome: Likelihood) -> A
     for two classes and for times, a 95% interval for the middle.
     """
     count = np.clip(len(y) // _ROWS_PER_BIN, 1, _BINS)
-    groups = np.array_split(np.argsort(index, kind="stable"), count)
-    places, sizes = (np.array([each(index[rows]) for rows in groups]) for each in (np.mean, len))
+    order = np.argsort(index, kind="stable")
+    sizes = len(y) // count + (np.arange(count) < len(y) % count)
+    starts = np.cumsum(sizes) - sizes
+
+    def sums(values: Array) -> Array:
+        return np.add.reduceat(values[order], starts)
+
+    places = sums(index) / sizes
     if isinstance(outcome, Hazards):
-        fitted = link(index)
-        excess = outcome.given(fitted, np.ones(len(y))).score
         events, beyond = (
-            np.array([v[rows].sum() for rows in groups]) for v in (outcome.event, excess)
+            sums(outcome.event),
+            sums(outcome.given(link(index), np.ones(len(y))).score),
         )
         middle = link(places)
         middle += np.log((events + 0.5) / (events - beyond + 0.5))
         error = 1.96 / np.sqrt(events + 0.5)
         return np.c_[places, middle, middle - error, middle + error]
-    middle = np.array(
-        [(np.median if link.kind == "median" else np.mean)(y[rows]) for rows in groups]
-    )
+    middle = sums(y) / sizes
     if link.probit:  # Wilson's interval
         share, prior = (middle - y.min()) / np.ptp(y), 1.96**2 / sizes
         error = np.sqrt(prior * (share * (1 - share) + prior / 4))
         ends = (share + prior / 2 + np.array([-error, error])) / (1 + prior)
         return np.c_[places, middle, y.min() + np.ptp(y) * ends.T]
-    quartiles = [
-        np.interp([0.25, 0.75], np.linspace(0, 1, len(rows)), np.sort(y[rows])) for rows in groups
-    ]
-    return np.c_[places, middle, quartiles]
+    ordered = np.concatenate([np.sort(group) for group in np.split(y[order], starts[1:])])
+    where = starts + np.outer([0.25, 0.5, 0.75], sizes - 1)
+    low, median, high = np.interp(where, np.arange(len(y)), ordered)
+    return np.c_[places, median if link.kind == "median" else middle, low, high]

@@ -7,14 +7,14 @@ variable, such as a bend. For censored times h(index) is the log hazard ratio, a
 """
 
 from collections.abc import Hashable
-from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc
 
 from ...table import Array
-from .likelihood import Likelihood, Ranks
+from .likelihood import Hazards, Likelihood, Ranks
 from .splines import Spline, bends, natural_basis, new_directions, spread_knots
+from .working import Curvature, Working
 
 LACK_OF_FIT = 1e-3  # a needless part costs little, but a fit makes one test for each variable
 _LINK_KNOTS, _SPREAD_KNOTS = 7, 5  # for a link with two turns, and a σ with one
@@ -24,16 +24,6 @@ _SETTLED = 0.1  # in log-likelihood, far below any difference that moves a proba
 _MAX_STEPS = 25  # a guard; a fit settles in two to ten
 _ROWS_PER_EFFECT = 10  # the usual rule for trusting the curvature of a binary regression
 _LINK_SD = 3.0  # a prior that keeps h finite when two classes separate
-
-
-class Working(NamedTuple):
-    """A weighted least-squares problem whose sum of squares follows -2 log-likelihood."""
-
-    pivot: Array  # the index around which it was expanded
-    weights: Array
-    score: Array  # the derivative of each row's log-likelihood in its index
-    squares: float  # the sum of squares at that index
-    nuisance: Array  # the terms that are in every support
 
 
 class Model:
@@ -96,11 +86,15 @@ class Model:
         if k := self.features.shape[1]:
             weights = np.maximum(weights, self._secant(score) / 2)
         weights = np.maximum(weights, 1e-9 * weights.mean())
-        squares = max(self._df, np.sum(score**2 / weights)) + 1
-        nuisance = np.c_[self.terms[:, k:], self._slack(weights)] if k else self.terms
-        return Working(self.index, weights, score, squares, nuisance)
+        curvature = Curvature(weights, self.outcome.drift(self.mean, self.slope))
+        squares = max(self._df, np.sum(curvature.residuals(score) ** 2)) + 1
+        nuisance = np.c_[self.terms[:, k:], self._slack(curvature)] if k else self.terms
+        # Were the noise learned anew for each support, it would grow as effects were dropped and so
+        # excuse dropping them all. Cox's likelihood has no such scale.
+        known_noise = k > 0 and isinstance(self.outcome, Hazards)
+        return Working(self.index, curvature, score, squares, nuisance, known_noise)
 
-    def _slack(self, weights: Array) -> Array:
+    def _slack(self, curvature: Curvature) -> Array:
         """Return the curves in the index that a change of link could add to the fitted terms.
 
         The link was fitted to the support at hand. Were it held fixed, that support would beat
@@ -108,8 +102,10 @@ class Model:
         """
         curves = bends(self.index, spread_knots(self.index, _SLACK_KNOTS))
         known = np.c_[np.ones(self.n), self.terms]
-        weighted = weights * known.T
-        curves -= known @ np.linalg.lstsq(weighted @ known, weighted @ curves)[0]
+        weighed = curvature.weigh(known)
+        curves -= (
+            known @ np.linalg.lstsq(weighed.T @ weighed, weighed.T @ curvature.weigh(curves))[0]
+        )
         return curves[:, curves.std(axis=0) > 1e-6]  # an index with few values has none to add
 
     def _secant(self, score: Array) -> Array:
@@ -121,10 +117,10 @@ class Model:
     def held_out(self) -> Array:
         """Return each row's index as the other rows would estimate it, to first order."""
         working = self.working()
-        terms = np.c_[np.ones(self.n), self.terms]
-        inverse = np.linalg.pinv(terms.T @ (working.weights[:, None] * terms), hermitian=True)
+        weights, terms = working.curvature.weights, np.c_[np.ones(self.n), self.terms]
+        inverse = np.linalg.pinv(terms.T @ (weights[:, None] * terms), hermitian=True)
         variance = np.einsum("ij,ij->i", terms @ inverse, terms)
-        spare = np.maximum(1 - working.weights * variance, 1 / self.n)
+        spare = np.maximum(1 - weights * variance, 1 / self.n)
         return self.index - variance * working.score / spare
 
     def _maximise(self) -> None:

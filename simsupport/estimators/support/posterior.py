@@ -1,6 +1,7 @@
 """The posterior over supports in a weighted least-squares problem, however many columns it has."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +9,8 @@ from scipy.special import expit
 
 from ...table import Array
 from .design import Design
-from .model import Working
 from .sampler import Prior, Start, sample
+from .working import Working
 
 MAX_SIZE = 500  # a sweep costs the cube of the size
 COLLINEAR = 1e-9  # a share of variance that rounding could leave
@@ -19,6 +20,7 @@ _IN_THE_RUNNING = -5.0  # log odds; all such columns join the pool, as in a long
 _MAX_POOL = 3000  # ... up to a Gram matrix of 70 MB
 _MAX_LEVELS = 1500  # of factors, in the pool but not yet found; a sweep costs their sum of cubes
 _RARE = 0.025  # a probability that is five draws of a full run
+_ENDLESS = 10**6  # rows, which would leave no doubt of the noise
 RARITY = 0.4  # the prior of a size over the one before; chosen to balance false and missed
 SMALLEST = 3.0  # standard errors: a typical effect is one that the rows could show
 TIGHTEST = 0.1  # the least spread of effects about their size: within error of being equal
@@ -43,37 +45,39 @@ class Regression:
 
     def __init__(self, design: Design, working: Working, features: Array) -> None:
         self.design, self.working = design, working
-        weights, self.root = working.weights, np.sqrt(working.weights)[:, None]
-        known = np.column_stack([np.ones(design.n), working.nuisance])
-        self.basis = orthonormal(self.root * known)
+        curvature, residuals = working.curvature, working.residuals
+        self.weights, self._weigh = curvature.weights, curvature.weigh
+        self.basis = orthonormal(self._weigh(np.c_[np.ones(design.n), working.nuisance]))
         self.df = design.n - self.basis.shape[1]
         self.noise = working.squares / max(self.df, 1)
-        score = working.score / self.root[:, 0]
-        self.response = self.residual(self.root[:, 0] * working.pivot + score)
-        self.total = working.squares - score @ score + self.response @ self.response
-        self._features = self.residual(self.root * features)
-        vectors = np.column_stack([self.response, self.basis, self._features]) / self.root
-        products, squares = design.scan(weights, vectors)
-        self.cross, self._known, self._shared = np.split(products, [1, 1 + len(self.basis.T)], 1)
-        self.cross = self.cross[:, 0]
+        self.response = working.response - self.basis @ (working.response @ self.basis)
+        self.total = working.squares - residuals @ residuals + self.response @ self.response
+        self._features = self.adjusted(features)
+        scores = curvature.scores(np.column_stack([self.response, self._features, self.basis]))
+        vectors = np.column_stack([scores, curvature.drift]) / self.weights[:, None]
+        products, squares = design.scan(self.weights, vectors)
+        cross, self._shared, self._known = np.split(products, [1, 1 + features.shape[1]], 1)
+        self.cross = cross[:, 0]
         self.squares = squares - np.einsum("ij,ij->i", self._known, self._known)
         self.free = design.free & (design.total(self.squares) > COLLINEAR * design.total(squares))
         self._varies = self.squares > COLLINEAR * squares
         self.n_free = int(self.free.sum())
         self.max_size = max(min(self.n_free, self.df // 2, MAX_SIZE), 0)
+        self._pooled, self._products = np.empty(0, np.intp), np.empty((0, 0))
 
     @property
     def smallest(self) -> float:
         """The least typical size of a standardised effect."""
-        return SMALLEST * np.sqrt(self.noise / self.working.weights.sum())
+        return SMALLEST * np.sqrt(self.noise / self.weights.sum())
 
-    def residual(self, values: Array) -> Array:
-        """Return what the nuisance terms leave of values that are already weighted."""
-        return values - self.basis @ (self.basis.T @ values)
+    def adjusted(self, terms: Array) -> Array:
+        """Return terms of the index, weighed and with the nuisance terms projected out."""
+        weighed = self._weigh(terms)
+        return weighed - self.basis @ (self.basis.T @ weighed)
 
     def terms(self, columns: Array) -> Array:
-        """Return some columns, weighted and with the nuisance terms projected out."""
-        return self.residual(self.root * self.design.take(columns))
+        """Return some columns, `adjusted`."""
+        return self.adjusted(self.design.take(columns))
 
     def best(self) -> Array:
         """Return the variable that does most alone."""
@@ -105,7 +109,7 @@ class Regression:
         if self.max_size == 0:
             return Posterior(start[:0], np.zeros((1, 0), bool), np.ones, inclusion, mean)
         start = start[self.free[start]][: self.max_size]
-        log_odds = self._one_step()
+        log_odds = self._one_step
         pool = self._pool(log_odds, start)
         rank = np.argsort(design.wide[pool], kind="stable")  # the sampler wants factors last
         pool = pool[rank]
@@ -117,10 +121,12 @@ class Regression:
         if design.n < len(columns):
             source = np.ascontiguousarray(self.terms(columns) * signs)
         else:
-            source = design.gram(columns, self.working.weights)
-            source -= self._known[columns] @ self._known[columns].T
-            source *= np.outer(signs, signs)
+            source = self._gram(columns)
+            source *= signs
+            source *= signs[:, None]
         cross = signs * self.cross[columns]
+        more = _ENDLESS * self.working.known_noise
+        total, df = self.total + more * self.noise, self.df + more
 
         # Spare slots cost little, and there must be enough that the draws never fill them all.
         slots, held = len(start) + 8, np.flatnonzero(rank < len(start))
@@ -128,7 +134,7 @@ class Regression:
             slots = min(slots + max(slots // 2, 12), self.max_size, len(pool))
             begin = self._start(source, cross, self.squares[columns], starts, held, slots)
             draws, chances, effects = sample(
-                source, cross, self.total, self.df, starts, self._prior(slots), begin, sweeps
+                source, cross, total, df, starts, self._prior(slots), begin, sweeps
             )
             if draws.sum(axis=1).max() < slots or slots == min(self.max_size, len(pool)):
                 break
@@ -141,6 +147,15 @@ class Regression:
             pool, draws, _correlation(source, shape, starts, chances < _RARE), inclusion, mean
         )
 
+    def _gram(self, columns: Array) -> Array:
+        """Return the Gram matrix of some `terms`; a full run mostly has the pool of a short one."""
+        if not np.isin(columns, self._pooled).all():
+            self._pooled = np.sort(columns)
+            self._products = self.design.gram(self._pooled, self.weights)
+            self._products -= self._known[self._pooled] @ self._known[self._pooled].T
+        places = np.searchsorted(self._pooled, columns)
+        return self._products.take(places, 0).take(places, 1)
+
     def _pool(self, log_odds: Array, start: Array) -> Array:
         """Return the variables to sample: those of ``start``, then the likeliest of the others."""
         count = POOL + 4 * len(start) + FEW_ROWS // self.design.n**2
@@ -149,13 +164,15 @@ class Regression:
         priority = np.round(log_odds, 5)
         priority[start] = np.inf
         # The data set the order, so the draws do not depend on how X is laid out.
-        strength = self.design.total(self.cross**2) / (self.total * self.working.weights.sum())
-        pool = np.lexsort((-np.round(np.sqrt(strength), 9), -priority))[: min(count, self.n_free)]
+        strength = self.design.total(self.cross**2) / (self.total * self.weights.sum())
+        count = min(count, self.n_free)
+        pool = np.flatnonzero(priority >= np.partition(priority, -count)[-count])
+        pool = pool[np.lexsort((-np.round(np.sqrt(strength[pool]), 9), -priority[pool]))[:count]]
         levels = np.cumsum(self.design.total(np.ones(self.design.p))[pool[len(start) :]] - 1)
         return pool[: len(start) + np.count_nonzero(levels <= _MAX_LEVELS)]
 
     def _prior(self, slots: int) -> Prior:
-        whole = np.sqrt(self.total / self.working.weights.sum())
+        whole = np.sqrt(self.total / self.weights.sum())
         scales = np.geomspace(2 * self.smallest, max(whole, 2 * self.smallest), 3)
         return Prior(self._odds(np.arange(slots)), self.smallest, TIGHTEST, MINOR, scales)
 
@@ -188,8 +205,9 @@ class Regression:
         """Return the prior odds of adding a given variable to k others."""
         return RARITY * (k + 1) / np.maximum(self.n_free - k, 1)
 
+    @cached_property
     def _one_step(self) -> Array:
-        """Return each variable's rough log odds of joining the features, or of replacing one."""
+        """Each variable's rough log odds of joining the features, or of replacing one."""
         features, k = self._features, self._features.shape[1]
         inverse = np.linalg.pinv(features.T @ features, rcond=1e-12, hermitian=True)
         coef, slopes = inverse @ (features.T @ self.response), self._shared @ inverse

@@ -21,8 +21,8 @@ from .index import fit_index
 from .inputs import Inputs, kept_positions
 from .link import HAZARD, bin_rows, fit_link
 from .posterior import MAX_SIZE
-from .search import Fit, leads
-from .sets import CREDIBLE, within_fdr
+from .search import Fit
+from .sets import CREDIBLE, leads, within_fdr
 from .summary import summarise
 
 if TYPE_CHECKING:

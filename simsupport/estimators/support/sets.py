@@ -23,6 +23,11 @@ class Effect(NamedTuple):
     probability: float
 
 
+def leads(effects: list[Effect]) -> Array:
+    """Return the likeliest variable of each effect."""
+    return np.array([effect.variables[0] for effect in effects], dtype=np.intp)
+
+
 def find_effects(posterior: Posterior) -> list[Effect]:
     """Return disjoint groups that more likely than not hold a variable of the support."""
     inclusion = np.round(posterior.inclusion[posterior.pool], 9)
@@ -30,6 +35,8 @@ def find_effects(posterior: Posterior) -> list[Effect]:
     for lead in np.argsort(-inclusion, kind="stable"):
         if tried[lead]:
             continue
+        if inclusion[lead] <= 0.5 and posterior.draws[:, left].any(axis=1).mean() < 0.5:
+            break  # not even all that is left would make an effect
         members, probability = _grow(posterior, inclusion, lead, left)
         tried[members] = True
         if probability > 0.5:

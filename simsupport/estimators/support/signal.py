@@ -3,6 +3,7 @@
 from itertools import combinations
 
 import numpy as np
+from scipy.linalg import solve_triangular
 from scipy.special import betaln, gammaln
 
 from ...table import Array
@@ -10,6 +11,7 @@ from .posterior import COLLINEAR, Regression, orthonormal
 from .splines import natural_basis, new_directions
 
 _ROWS_PER_TERM = 10  # so adjusting costs at most a tenth of the rows
+_NEW = 1e3  # times the ridge; a term that repeats earlier ones is left with a few times that
 
 
 def kept_terms(kept: Array) -> Array:
@@ -45,6 +47,26 @@ def signal_p_value(regression: Regression, support: Array, any_spread: bool) -> 
     )
 
 
+def nested_p_value(
+    regression: Regression, terms: Array, counts: Array, any_spread: bool
+) -> tuple[float, int]:
+    """Return the least `terms_p_value` of the first k variables, and that k.
+
+    Those have the first ``counts[k - 1]`` of the terms, so one Cholesky factor gives every fit.
+    """
+    adjusted = regression.adjusted(terms)
+    gram = adjusted.T @ adjusted
+    ridge = COLLINEAR * gram.diagonal().max(initial=0) + 1e-300
+    root = np.linalg.cholesky(gram + ridge * np.eye(len(gram)))
+    gains = np.cumsum(solve_triangular(root, regression.response @ adjusted, lower=True) ** 2)
+    ranks = np.cumsum(root.diagonal() ** 2 > _NEW * ridge)
+    left = np.maximum(regression.total - gains, 1.0)
+    shares, df, p = left / (left + gains), regression.df, regression.n_free
+    logs = [log_p_value(shares[m], ranks[m], df, k, p) for k, m in enumerate(counts - 1, 1)]
+    k = int(np.argmin([0.0, *logs]))
+    return terms_p_value(regression, terms[:, : counts[k - 1]], k, any_spread) if k else 1.0, k
+
+
 def terms_p_value(regression: Regression, terms: Array, k: int, any_spread: bool) -> float:
     """Bound the chance that noise is fitted as well by such terms of any k variables.
 
@@ -52,7 +74,7 @@ def terms_p_value(regression: Regression, terms: Array, k: int, any_spread: bool
     sandwich estimate of the variance. That takes each row's residual as the other rows would leave
     it, and has only as many degrees of freedom as there are rows that carry the fit.
     """
-    basis, response = orthonormal(regression.residual(regression.root * terms)), regression.response
+    basis, response = orthonormal(regression.adjusted(terms)), regression.response
     fitted, d, p = basis @ (response @ basis), basis.shape[1], regression.n_free
     gain = float(fitted @ fitted)
     left = max(regression.total - gain, 1.0)

@@ -35,13 +35,15 @@ class Smooth(NamedTuple):
     error: float
 
 
-def smooth(x: Array, values: Array, n_knots: Sequence[int], even: bool = False) -> Smooth:
-    """Regress values on x, which is of about unit scale, by a line or the best of some splines.
+def smooth(
+    x: Array, responses: Sequence[Array], n_knots: Sequence[int], even: bool = False
+) -> list[Smooth]:
+    """Regress each response on x, which is of about unit scale, by a line or the best spline.
 
     Knots lie at quantiles of x. With ``even``, knots spread evenly over its range are tried too.
     """
     ordered = np.sort(x)
-    fits = [fit_spline(x, values, ordered[[0, -1]])]
+    fits = [_fit_each(x, responses, ordered[[0, -1]])]
     for count in (count for count in n_knots if len(x) >= _ROWS_PER_KNOT * count):
         places = np.linspace(0.02, 0.98, count) * (len(x) - 1)
         choices = [np.interp(places, np.arange(len(x)), ordered)]
@@ -49,23 +51,30 @@ def smooth(x: Array, values: Array, n_knots: Sequence[int], even: bool = False) 
             choices.append(np.linspace(ordered[0], ordered[-1], count))
         for knots in choices:
             if len(knots := knots[np.diff(knots, prepend=-np.inf) > 1e-6]) > 2:
-                fits.append(fit_spline(x, values, knots))
+                fits.append(_fit_each(x, responses, knots))
+    return [_first_of_the_best(each) for each in zip(*fits, strict=True)]
+
+
+def _first_of_the_best(fits: Sequence[Smooth]) -> Smooth:
     least = min(fit.error for fit in fits)
     return next(fit for fit in fits if fit.error <= least * (1 + 1e-9) + 1e-20)
 
 
 def fit_spline(x: Array, values: Array, knots: Array) -> Smooth:
     """Regress values on x by a natural spline with these knots; two knots give a line."""
+    return _fit_each(x, [values], knots)[0]
+
+
+def _fit_each(x: Array, responses: Sequence[Array], knots: Array) -> list[Smooth]:
     U, singular, Vt = np.linalg.svd(natural_basis(x, knots), full_matrices=False)
-    rank = np.count_nonzero(singular > 1e-9 * singular[0])
-    U, weights = U[:, :rank], U[:, :rank].T @ values
+    rank, values = np.count_nonzero(singular > 1e-9 * singular[0]), np.array(responses)
+    U, weights = U[:, :rank], values @ U[:, :rank]
     spare = 1 - np.einsum("ij,ij->i", U, U)
-    # A row that alone fixes a coefficient cannot be predicted from the others.
-    misses = np.where(
-        spare > 1e-9, (values - U @ weights) / np.maximum(spare, 1e-9), values - values.mean()
-    )
-    coef = Vt[:rank].T @ (weights / singular[:rank])
-    return Smooth(Spline(knots, coef), values - misses, float(np.mean(misses**2)))
+    misses = (values - weights @ U.T) / np.maximum(spare, 1e-9)
+    if (alone := spare <= 1e-9).any():  # a row that fixes a coefficient cannot be predicted
+        misses[:, alone] = values[:, alone] - values.mean(axis=1, keepdims=True)
+    splines = [Spline(knots, coef) for coef in weights / singular[:rank] @ Vt[:rank]]
+    return list(map(Smooth, splines, values - misses, np.mean(misses**2, axis=1)))
 
 
 def spread_knots(x: Array, count: int) -> Array:

@@ -13,7 +13,7 @@ from scipy.special import ndtr
 from sklearn.ensemble import StackingClassifier, StackingRegressor
 from sklearn.inspection import partial_dependence
 from sklearn.metrics import log_loss, roc_auc_score
-from sklearn.model_selection import KFold, cross_val_score, cross_validate
+from sklearn.model_selection import StratifiedKFold, cross_val_score, cross_validate
 from statsmodels.duration.hazard_regression import PHReg
 
 import simsupport as ss
@@ -22,6 +22,7 @@ from simsupport.estimators.support.design import Design
 from simsupport.estimators.support.likelihood import Hazards
 from simsupport.estimators.support.model import Model
 from simsupport.estimators.support.posterior import Regression
+from simsupport.estimators.support.working import Curvature
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(400, 6))
@@ -78,11 +79,14 @@ def test_grades_go_by_their_order_and_classes_without_one_are_refused():
 def test_scorers_work_on_rows_sorted_by_class():
     rows = np.argsort(HIGH)
     data, best = (X[rows], WORDS[rows]), ndtr(X[:, 0] - X[:, 1] - 0.3)
-    shuffled = KFold(5, shuffle=True, random_state=0)
-    for model, folds in (ss.SupportSelector(), shuffled), (ss.SupportClassifier(), 5):
+    for model, folds in (ss.SupportSelector(), StratifiedKFold(5)), (ss.SupportClassifier(), 5):
         scores = cross_validate(model, *data, cv=folds, scoring=["roc_auc", "neg_log_loss"])
         assert scores["test_roc_auc"].mean() == pytest.approx(roc_auc_score(HIGH, best), abs=0.02)
         assert -scores["test_neg_log_loss"].mean() == pytest.approx(log_loss(HIGH, best), abs=0.03)
+
+
+def test_whole_numbers_are_cross_validated_as_numbers_and_not_as_classes():
+    assert cross_val_score(ss.SupportSelector(), X, np.round(1000 * LATENT), cv=3).min() > 0.5
 
 
 def test_stacking_and_partial_dependence_accept_it():
@@ -108,6 +112,36 @@ def test_the_rows_add_up_to_the_partial_likelihood():
     )
     assert rows.loglik.sum() == pytest.approx(cox.loglike(beta))
     assert_allclose(rows.score @ X, cox.score(beta))
+
+
+def test_the_curvature_is_that_of_comparing_each_event_with_the_rows_at_risk():
+    """Half the weight is on the events, and half on those expected; a cubic fits four times."""
+    time, beta = pd.qcut(TIMES.time, 4, labels=False), np.linspace(-1, 1, 6)
+    outcome, ones = Hazards(time, TIMES.event), np.ones(400)
+    rows, drift = outcome.given(X @ beta, ones), outcome.drift(X @ beta, ones)
+    curvature, sums = Curvature(rows.information, drift), np.zeros((6, 6))
+    for when in np.unique(time[TIMES.event]):
+        ended, risk = X[TIMES.event & (time == when)], np.exp(X @ beta) * (time >= when)
+        centre = (ended.mean(axis=0) + np.average(X, 0, risk)) / 2
+        sums += (ended - centre).T @ (ended - centre) / 2
+        sums += len(ended) * (X - centre).T * risk @ (X - centre) / risk.sum() / 2
+    Z = curvature.weigh(X - np.average(X, 0, rows.information))
+    assert_allclose(Z.T @ Z, sums, atol=1e-9)
+    assert_allclose(curvature.residuals(rows.score) @ Z, PHReg(time, X, TIMES.event).score(beta))
+
+
+def test_a_column_that_drives_the_censoring_has_the_evidence_that_a_cox_fit_gives_it():
+    rng, ratios = np.random.default_rng(0), []
+    table = scipy.stats.zscore(rng.normal(size=(2000, 2)))
+    times = censor(cox_times(table @ [0.25, 0.25], rng), 2 * table[:, 0], rng)
+    for k in (0, 2):
+        model = Model(Hazards(times.time, times.event), table[:, :0], table[:, :0])
+        if k:
+            model.fit(table, {}, table.sum(axis=1), grow=False)
+        ratios.append(
+            Regression(Design(table), model.working(), table[:, :0]).t_squared(np.arange(2))
+        )
+    assert_allclose(ratios / PHReg(times.time, table, times.event).fit().tvalues ** 2, 1, atol=0.1)
 
 
 def test_censored_times_give_the_signs_and_hazard_ratios_of_a_cox_fit():

@@ -14,17 +14,18 @@ import simsupport as ss
 from simsupport.estimators.support import posterior, sampler
 from simsupport.estimators.support.design import Design
 from simsupport.estimators.support.likelihood import Ranks
-from simsupport.estimators.support.model import Model, Working
+from simsupport.estimators.support.model import Model
 from simsupport.estimators.support.sets import find_effects, within_fdr
 from simsupport.estimators.support.signal import log_p_value
 from simsupport.estimators.support.splines import fit_spline
+from simsupport.estimators.support.working import Curvature, Working
 
 NONE = np.arange(0)
 
 
 def regression(X, y):
     n = len(y)
-    working = Working(np.zeros(n), np.ones(n), y - y.mean(), n * y.var(), X[:, :0])
+    working = Working(np.zeros(n), Curvature(np.ones(n)), y - y.mean(), n * y.var(), X[:, :0])
     return posterior.Regression(Design(X), working, X[:, :0])
 
 
@@ -86,7 +87,7 @@ def test_the_pool_reaches_a_stand_in_that_adds_too_little_to_rank_high():
     X = rng.normal(size=(600, 3000))
     X[:, 0] = X[:, 2000] + 0.03 * rng.normal(size=600)
     y = X[:, 2000] + rng.normal(size=600)
-    working = Working(np.zeros(600), np.ones(600), y - y.mean(), 600 * y.var(), X[:, :0])
+    working = Working(np.zeros(600), Curvature(np.ones(600)), y - y.mean(), 600 * y.var(), X[:, :0])
     given = posterior.Regression(Design(X), working, X[:, :1])
     assert sorted(find_effects(given.posterior(np.array([0]), 100))[0].variables) == [0, 2000]
 
