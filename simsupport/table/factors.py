@@ -49,7 +49,8 @@ def read_table(X: Any, rows: Array | None = None) -> Table:
     others = {dtype for dtype in set(dtypes) if not _NUMERIC_TYPE.match(str(dtype))}
     for j in (j for j, dtype in enumerate(dtypes if others else ()) if dtype in others):
         column, name = column_at(X, j), label([j], names)[0]
-        if is_category(column, f"X column {name!r}"):
+        where = f"X column {name!r}"
+        if _holds_codes(column, where) or is_category(column, where):
             levels[j] = _levels(column if rows is None else column[rows], name)
     matrix, source = _encode(X, levels, rows, unseen=0.0)
     return Table(matrix, names, source, levels)
@@ -96,9 +97,7 @@ def is_category(column: pd.Series, where: str) -> bool:
     if not words:
         return text
     others = {word for word in words if not _NUMBER.fullmatch(word)}
-    # A few numbers that repeat are codes, also in a fold that has lost the only word among them.
-    codes = min(_FEW, len(values) // 2) if kind == "string" else 0
-    if len(words) - len(others) > max(codes, len(others)):
+    if not others or len(words) - len(others) > max(_FEW * (kind == "string"), len(others)):
         row, cell = next(
             (row, cell)
             for row, cell in enumerate(column)
@@ -110,6 +109,27 @@ def is_category(column: pd.Series, where: str) -> bool:
             "gaps; or tell the file's reader what marks a gap. If the values are codes, say so "
             "with .astype('category')."
         )
+    return True
+
+
+def _holds_codes(column: pd.Series, where: str) -> bool:
+    """Tell whether a column is text with a few whole numbers that repeat, and warn if so.
+
+    They are not refused, since a fold can lose the only word of a category such as 1, 2 and "3+".
+    """
+    if pd.api.types.infer_dtype(column) != "string":
+        return False
+    values = codes_of(column)[1]
+    if not 0 < len(values) <= min(_FEW, column.count() // 2):
+        return False
+    if not all(str(value).strip().isdecimal() for value in values):
+        return False
+    warnings.warn(
+        f"{where} holds whole numbers as text, such as {values[0]!r}, and is read as a category. "
+        "If they are quantities, convert it with pandas.to_numeric; if they are codes, say so "
+        "with .astype('category').",
+        stacklevel=5,
+    )
     return True
 
 

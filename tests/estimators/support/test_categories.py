@@ -180,7 +180,7 @@ DAYS = pd.date_range("2020-01-01", periods=600)
         ([datetime.date(2020, 1, 1 + i % 3) for i in range(600)], "dates"),
         (DAYS.strftime("%d/%m/%Y"), "dates"),
         (DAYS.astype(str), "dates"),
-        ([str(i % 11 / 2) for i in range(600)], "'0.0', at row 0.*to_numeric.*astype"),
+        ([str(i % 7 / 2) for i in range(600)], "'0.0', at row 0.*to_numeric.*astype"),
         ([f"${i % 50},000" for i in range(600)], "looks like numbers"),
         (["?" if i == 9 else str(i % 40) for i in range(600)], r"'\?', at row 9"),
     ],
@@ -201,11 +201,14 @@ def test_a_fold_that_loses_the_only_word_among_codes_reads_them_as_the_whole_tab
     X, y = shops(600)
     codes = X.region.map(dict(zip(EFFECTS, ["3", "4", "6", "8"], strict=True)))
     X = X.assign(region=["rotary", *codes[1:]])
-    assert fit(X[1:], y[1:]).summary().levels["region"].keys() == {"3", "4", "6", "8"}
-    assert_allclose(
-        cross_val_score(ss.SupportSelector(), X, y, cv=2),
-        cross_val_score(ss.SupportSelector(), X.astype({"region": "category"}), y, cv=2),
-    )
+    with pytest.warns(UserWarning, match="'region' holds whole numbers.*to_numeric") as caught:
+        fitted = fit(X[1:], y[1:])
+    assert caught[0].filename == __file__
+    assert fitted.summary().levels["region"].keys() == {"3", "4", "6", "8"}
+    with pytest.warns(UserWarning, match="read as a category"):
+        scores = cross_val_score(ss.SupportSelector(), X, y, cv=2)
+    declared = X.astype({"region": "category"})
+    assert_allclose(scores, cross_val_score(ss.SupportSelector(), declared, y, cv=2))
 
 
 def test_numbers_held_as_text_that_do_not_repeat_are_refused_however_few():
