@@ -9,9 +9,24 @@ import numpy as np
 from ...compiled import kernel, lean_kernel
 from ...table import Array
 from .certificate import ROUNDING, SLACK, UNSEEN, Terms
+from .classes import hold_back, recentre
 from .hessians import Hessian, multiply, workspace
-from .lanes import Lanes, anywhere, clip, lanes, larger, magnitude, root, same, where, zeros
-from .support import Support, solve_directly, solve_iteratively, support_of
+from .lanes import (
+    Lanes,
+    anywhere,
+    clip,
+    lanes,
+    larger,
+    magnitude,
+    root,
+    same,
+    smaller,
+    where,
+    zeros,
+)
+from .linear import solve_directly, solve_iteratively
+from .slow import Slow
+from .support import Support, support_of
 from .sweep import sweep
 
 _LARGEST_FACTOR = 2000
@@ -20,7 +35,7 @@ _CAUTION = 0.1  # the damping at first, and at most, as a share of the pull over
 
 @kernel
 def minimise(
-    H: Hessian, terms: Terms, settings: Array, points: Array, slopes: Array, budget: int
+    H: Hessian, terms: Terms, settings: Array, points: Array, slopes: Array, slow: Slow, budget: int
 ) -> tuple[Array, Array, Array, int]:
     """Minimise the models that fall by ``slopes`` at ``points``, in at most ``budget`` products.
 
@@ -36,6 +51,7 @@ def minimise(
     for v in range(m):
         x[v], gradient[v] = point[v], slope[v]
     column = (H.vectors.dense.size + len(H.vectors.data)) / H.vectors.count  # its entries
+    classes = H.vectors.count if m // terms.group > H.vectors.count else 0  # columns with them
     spent, effort, tries, hard, caution = 0, 10, 0, False, same(_CAUTION)
     while True:
         _pull(terms, lam, x, gradient, forces)
@@ -60,11 +76,13 @@ def minimise(
         price = 5 + moving**2 / (6 * column) + moving / 2 * (len(H.own) > 0)
         hard |= spent > 50 + price * (2 + moving / 30) or (tries > 2 and price < 30)
         hard &= moving <= _LARGEST_FACTOR
+        hold_back(classes, x, forces)
         if hard:
             _admit_one(x, forces, allowed, terms.group)
         swept, changed = tries > 0 or terms.group > 1 or anywhere(entering * unsolved), same(0.0)
         if swept:
             changed = sweep(H, terms, lam, work, gradient, x, forces, allowed, unsolved, room[5])
+            recentre(classes, terms, x)
         # Where columns are dependent, damping keeps a step to about the size of its coefficients.
         damping = caution * worst * (1e-4 if hard else 1.0)
         S = support_of(H, terms, lam, x, damping, room[6:10])
@@ -82,7 +100,7 @@ def minimise(
             solve_directly(H, work, S, residual, spanned, room[10:])
             spent += int(price)
         else:
-            spent += solve_iteratively(H, work, S, residual, goals, effort, room[10:])
+            spent += solve_iteratively(H, work, S, slow, residual, goals, effort, room[10:])
         tries, whole = _advance(H, terms, lam, work, S, gradient, x, room[10:])
         caution = where(whole, caution * 0.5, clip(4 * caution, 0.0, _CAUTION))
         _refresh(H, work, point, slope, x, moved, everything, gradient)
@@ -165,18 +183,24 @@ def _advance(
 ) -> tuple[int, Lanes]:
     """Take as much of the step in ``room[0]`` as lowers the objective; return the trials needed.
 
-    Halving pauses at the length at which the first group reaches zero, so that it can leave.
+    A column stops where one of its groups reaches zero, which keeps its classes in step. Halving
+    pauses at the first such length, so that the group can leave.
     """
     step, move, image, length, first_stop = room[0], room[1], room[2], same(1.0), same(1.0)
+    stops = room[3, : H.vectors.count]
+    for j in range(len(stops)):
+        stops[j] = same(1.0)
     for g in S.groups:
         norm = inwards = same(0.0)
         for v in range(g, len(x), S.count):
             norm, inwards = norm + S.units[v] * x[v], inwards - S.units[v] * step[v]
-        sooner = (lam * terms.l1[g] > 0.0) * (norm < first_stop * inwards)
-        first_stop = where(sooner, norm / inwards * (1 + 1e-12), first_stop)
+        j = g % len(stops)
+        sooner = (lam * terms.l1[g] > 0.0) * (norm < stops[j] * inwards)
+        stops[j] = where(sooner, norm / inwards * (1 + 1e-12), stops[j])
+        first_stop = smaller(first_stop, stops[j])
     whole = same(0.0)
     for tries in range(1, 60):
-        rise, bent = _project(terms, lam, S, x, step, length, move), same(terms.group - 1)
+        rise, bent = _project(terms, lam, S, x, step, length, stops, move), same(terms.group - 1)
         for v in S.variables:
             bent += move[v] != length * step[v]
         if anywhere(bent):  # otherwise the objective is the quadratic that the step was to lower
@@ -196,20 +220,28 @@ def _advance(
 
 @lean_kernel
 def _project(
-    terms: Terms, lam: Lanes, S: Support, x: Lanes, step: Lanes, length: Lanes, move: Lanes
+    terms: Terms,
+    lam: Lanes,
+    S: Support,
+    x: Lanes,
+    step: Lanes,
+    length: Lanes,
+    stops: Lanes,
+    move: Lanes,
 ) -> Lanes:
     """Stop a step at the bounds, or at zero if a group passes it; return the penalty's rise."""
     rise = same(0.0)
     for g in S.groups:
         bound, ahead, old, growth = lam * terms.l1[g], same(0.0), same(0.0), same(0.0)
+        reach = smaller(length, stops[g % len(stops)])
         for v in range(g, len(x), S.count):
-            ahead += S.units[v] * (x[v] + length * step[v])
+            ahead += S.units[v] * (x[v] + reach * step[v])
         for v in range(g, len(x), S.count):
-            target = x[v] + length * step[v]
+            target = x[v] + reach * step[v]
             cut = where(
                 (bound > 0.0) * (ahead < 0.0), 0.0, clip(target, terms.lower[v], terms.upper[v])
             )
-            move[v] = where(cut == target, length * step[v], cut - x[v])
+            move[v] = where(cut == target, reach * step[v], cut - x[v])
             old, growth = old + x[v] * x[v], growth + move[v] * (2 * x[v] + move[v])
         rise += where(
             old, bound * growth / (root(larger(old + growth, same(0.0))) + root(old)), 0.0

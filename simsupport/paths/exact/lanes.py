@@ -122,6 +122,12 @@ def anywhere(_: Any, value: Any) -> Any:
 
 
 @intrinsic
+def one(_: Any, value: Any, lane: Any) -> Any:
+    """Return the number in one lane."""
+    return types.float64(value, lane), lambda _, builder, __, pair: builder.extract_element(*pair)
+
+
+@intrinsic
 def lanes(_: Any, array: Any) -> Any:
     """View an array in C order, whose last axis has length eight, as an array of lanes."""
     kind = types.Array(_TYPE, array.ndim - 1, "C", aligned=False)
@@ -152,6 +158,12 @@ def zeros(rows: int, length: int) -> Array:
 def larger(a: Lanes, b: Lanes) -> Lanes:
     """Return the larger in each lane."""
     return where(a > b, a, b)
+
+
+@lean_kernel
+def smaller(a: Lanes, b: Lanes) -> Lanes:
+    """Return the smaller in each lane."""
+    return where(a < b, a, b)
 
 
 @lean_kernel

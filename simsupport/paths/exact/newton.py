@@ -15,6 +15,7 @@ from .certificate import NOTHING, ROUNDING, ConvergenceError, Terms, residuals
 from .guesses import carry_on
 from .lanes import LANES
 from .losses import GramLoss, RowLoss
+from .slow import SlowDirections
 from .steps import FactorStep, IterativeStep, works_by_rows
 
 _MAX_STEPS = 500
@@ -38,7 +39,7 @@ class Newton:
         self.family, self.part, self.mask = family, part, mask
         self.penalty = terms if part.p == len(terms.l1) else terms.take(part.index)
         self.correlation = correlation
-        self.steps, self.needs_factor = 0, False
+        self.steps, self.needs_factor, self.slow = 0, False, SlowDirections()
         self._prepare(works_by_rows(family, terms, part, int(mask.sum())))
 
     def solve(
@@ -159,7 +160,10 @@ class Newton:
 
     def _model(self, point: Array, lam: float, count: int) -> FactorStep | IterativeStep:
         if self.iterative:
-            return IterativeStep(self.loss, self.terms, point, self.by_rows)
+            columns = np.append(self.part.index, -1)[: self.loss.width]  # -1 is the intercept
+            width = self.family.width
+            self.slow.move_to((width * columns + np.arange(width)[:, None]).ravel())
+            return IterativeStep(self.loss, self.terms, point, self.by_rows, self.slow)
         return FactorStep(self.loss, self.terms, point, lam, count)
 
     def _guard(

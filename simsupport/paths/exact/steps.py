@@ -14,6 +14,7 @@ from . import active_set, conjugate, hessians
 from .certificate import NOTHING, SLACK, Terms
 from .lanes import LANES, to_lanes
 from .losses import GramLoss, RowLoss
+from .slow import SlowDirections
 
 _EXACT_FACTOR = 1200  # coefficients, up to which squared loss always takes a factor
 _LAST_RESORT = 8000  # and up to which a factor takes over from a likelihood's failed iterations
@@ -30,10 +31,9 @@ def works_by_rows(family: Family, terms: Terms, part: Columns, variables: int) -
         return part.p > 2 * per_column if family.quadratic else variables > 3 * per_column
     if variables > max(3 * part.n * family.width, 500) and terms.l2.any():
         return True
-    # Squared loss keeps one factor for a whole block, so the factor pays for longer.
-    least = _EXACT_FACTOR if family.quadratic and not terms.l2.any() else 250
-    large = variables > least and variables * family.width > 10 * per_column
-    return large and part.sparse
+    # Squared loss keeps one Hessian, and with no ridge one factor, so these pay for longer.
+    least = _EXACT_FACTOR if family.quadratic and not terms.l2.any() else 300
+    return part.sparse and variables > max(least, per_column * (10 if family.quadratic else 1.5))
 
 
 class FactorStep:
@@ -101,8 +101,15 @@ class IterativeStep:
 
     gradients, ridged, gave_up = None, False, False
 
-    def __init__(self, loss: GramLoss | RowLoss, terms: Terms, point: Array, by_rows: bool) -> None:
-        self.terms, self.exact = terms, loss.family.quadratic
+    def __init__(
+        self,
+        loss: GramLoss | RowLoss,
+        terms: Terms,
+        point: Array,
+        by_rows: bool,
+        slow: SlowDirections,
+    ) -> None:
+        self.terms, self.exact, self.slow = terms, loss.family.quadratic, slow
         self.budget = 2000 + 2 * len(point)  # products, before a factor takes over
         self.budget *= 100 if terms.group > 1 and self.exact else 1
         self.rows = loss if by_rows and isinstance(loss, RowLoss) else None
@@ -145,9 +152,11 @@ class IterativeStep:
             goals = np.maximum(share * residuals, 0.5)[:count]
         settings = np.array([to_lanes(lambdas[:count]), to_lanes(goals)])
         start = to_lanes(points[:count]), to_lanes(gradients[:count])
+        slow = self.slow.lend(lane=count // 2)
         found, spanned, failed, _ = conjugate.minimise(
-            self.hessian, self.terms, settings, *start, self.budget
+            self.hessian, self.terms, settings, *start, slow, self.budget
         )
+        self.slow.learn(slow, self.hessian, self.terms, settings[0], found)
         if self.strict and failed.any():
             count, self.gave_up = int(failed.argmax()) * self.exact, True
         self.spanned = spanned.T[:count].copy()

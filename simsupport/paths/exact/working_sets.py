@@ -9,6 +9,7 @@ from ..problem import Problem
 from .certificate import NOTHING, residuals
 from .lanes import LANES
 from .newton import Newton
+from .slow import SlowDirections
 from .steps import works_by_rows
 
 _STRETCH = 0.55  # smallest ratio of a block's last lambda to the one before the block
@@ -30,6 +31,7 @@ class WorkingSets:
         columns, family, terms = problem.columns, problem.family, problem.terms
         self.problem, self.stretch = problem, _STRETCH
         self.solver: Newton | None = None
+        self.slow = SlowDirections()  # outlives each working set
         self.lam, self.gradient = problem.lambda_max, problem.null[1]
         self.slope = np.zeros(self.gradient.shape)
         self.lassoed = problem.usable & (terms.l1 > 0)
@@ -84,6 +86,7 @@ class WorkingSets:
         part, self.solver = self.solver.part if self.solver else None, None  # frees its factor
         part = columns.subset(index, part)
         self.solver = problem.newton(part, np.broadcast_to(keep[:, index], (width, len(index))))
+        self.solver.slow = self.slow
         if needs_factor:  # the conditioning only gets worse as lambda falls
             self.solver.use_factor()
         return count
