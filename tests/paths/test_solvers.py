@@ -13,7 +13,7 @@ from scipy.optimize import nnls
 from sklearn.linear_model import lars_path
 
 import simsupport as ss
-from simsupport.paths.exact import conjugate
+from simsupport.paths.exact import conjugate, newton, slow
 from simsupport.paths.exact.homotopy import stretches
 from simsupport.paths.exact.newton import Newton
 from simsupport.paths.glmnet import fortran
@@ -138,17 +138,63 @@ def test_a_coefficient_at_its_bound_equals_it_and_a_copy_takes_the_rest():
     assert coef[600, -1] > 0
 
 
-def test_word_counts_need_no_fallback_to_a_factor(monkeypatch):
+@pytest.fixture
+def met(monkeypatch):
+    """What each call of conjugate gradients returned."""
+    results, minimise = [], conjugate.minimise
+    monkeypatch.setattr(
+        conjugate, "minimise", lambda *a: results.append(minimise(*a)) or results[-1]
+    )
+    return results
+
+
+def test_word_counts_need_no_fallback_to_a_factor(met):
     rng, rate = np.random.default_rng(0), 1 / np.arange(1, 15001)
     places = np.arange(45000) // 30, rng.choice(15000, 45000, p=rate / rate.sum())
     X = sp.csc_array((np.ones(45000), places), shape=(1500, 15000))
     y = X[:, rng.choice(500, 20)] @ rng.choice([-2, 2], 20) + rng.normal(size=1500)
-    met, minimise = [], conjugate.minimise
-    monkeypatch.setattr(conjugate, "minimise", lambda *a: met.append(minimise(*a)) or met[-1])
     assert ss.lasso_path(X, y).df.max() > 500
     assert met
     assert not any(failed.any() for _, _, failed, _ in met)
     assert max(products for *_, products in met) < 1500
+
+
+def factors(n, levels, classes):
+    """A column for each common or rare level, and classes that a few levels make likelier."""
+    rng, blocks = np.random.default_rng(0), []
+    for count in levels:
+        rate = 1 / np.arange(1, count + 1)
+        blocks.append(np.eye(count)[rng.choice(count, n, p=rate / rate.sum())])
+    X = np.hstack(blocks)
+    effects = rng.normal(size=(X.shape[1], classes)) * (rng.random((X.shape[1], 1)) < 0.1)
+    return X, (2 * X @ effects + rng.gumbel(size=(n, classes))).argmax(axis=1)
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+@pytest.mark.parametrize("options", [{}, {"lower": -1, "upper": 2}, {"l1_ratio": 0.9}])
+def test_classes_on_one_hot_factors_are_solved_by_iterations(grouped, options, met):
+    X, y = factors(500, [3, 8, 20, 50, 120], 4)
+    options = options | {"family": "multinomial", "grouped": grouped}
+    path = ss.lasso_path(sp.csc_array(X), y, n_lambda=40, **options)
+    assert path.df[-1] > 100
+    assert kkt(X, y, path, **options) < 1e-8
+    assert met
+    assert not any(failed.any() for _, _, failed, _ in met)
+
+
+def test_slow_directions_and_the_check_on_guesses_each_save_products(met, monkeypatch):
+    X, y = factors(1200, [3, 5, 10, 20, 40, 60, 100, 200], 4)
+
+    def products():
+        met.clear()
+        ss.lasso_path(sp.csc_array(X), y, family="multinomial")
+        return sum(result[-1] for result in met)
+
+    usual = products()
+    for module, name, value in (slow, "_MOST", 0), (newton, "_ASTRAY", np.inf):
+        with monkeypatch.context() as patch:
+            patch.setattr(module, name, value)
+            assert usual < 0.9 * products()
 
 
 def test_a_factor_takes_over_for_good_when_iterations_fail(monkeypatch):

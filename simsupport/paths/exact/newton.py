@@ -11,7 +11,7 @@ from ...table.columns import Columns
 from ..families.base import Family
 from ..fits import Fits
 from .anderson import DEPTH, accelerate
-from .certificate import NOTHING, ROUNDING, ConvergenceError, Terms, residuals
+from .certificate import NOTHING, ROUNDING, SLACK, ConvergenceError, Terms, residuals
 from .guesses import carry_on
 from .lanes import LANES
 from .losses import GramLoss, RowLoss
@@ -22,6 +22,7 @@ _MAX_STEPS = 500
 _USUAL = 3  # steps that a block needs even with a fresh Hessian
 _PATIENCE = 30  # steps after which each must be seen to lower the objective
 _SHORT = 1.0  # a change in a standardised coefficient, over which a quadratic model is sound
+_ASTRAY = 10  # lambdas of pull, beyond which a guess has lost the balance of large effects
 _STALLS = 2  # after more, the curvature changes too fast for lambdas to share it
 _NO_LIMIT = 2**40
 
@@ -100,10 +101,10 @@ class Newton:
         if guess is not None:
             points[: len(guess.lambdas)] = self._points(guess)[:count]
         gradients = self.loss.gradient(points)
-        far = ~(np.abs(points - last).max(axis=1) < _SHORT)
-        if far.any() and not self.family.quadratic:
-            slope = self.loss.gradient(last).repeat(count, axis=0)
-            self._backtrack(lambdas, last.repeat(count, axis=0), slope, points, gradients, far)
+        if not self.family.quadratic:
+            astray = ~(SLACK * self._residuals(lambdas, points, gradients) < _ASTRAY)
+            if astray.any():
+                points[astray], gradients[astray] = last, self.loss.gradient(last)
         return points, gradients
 
     def _iterate(

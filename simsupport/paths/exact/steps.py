@@ -146,9 +146,9 @@ class IterativeStep:
         if self.rows and not self.exact:
             self._weigh(self.rows, points[:count])
         # Far from the solution, a rough step is as good as an exact one.
-        goals = np.full(count, 0.5 if self.exact else 1e7)
+        goals = np.full(count, 0.5 if self.exact else 0.05 / SLACK)
         if residuals is not None and not self.exact:
-            share = np.clip(SLACK * residuals, 1e-4, 0.03) if self.rows else 0.01
+            share = np.clip(SLACK * residuals, 1e-3, 0.1) if self.rows else 0.01
             goals = np.maximum(share * residuals, 0.5)[:count]
         settings = np.array([to_lanes(lambdas[:count]), to_lanes(goals)])
         start = to_lanes(points[:count]), to_lanes(gradients[:count])
