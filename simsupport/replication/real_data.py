@@ -23,8 +23,9 @@ EFRON_ORDER = ["bmi", "ltg", "map", "hdl", "sex", "glu", "tc", "tch", "ldl", "ag
 SELECTORS = {
     "SupportSelector": SupportSelector(),
     "Stability": StabilitySelector(),
-    "CV, one s.e.": SingleIndexLasso("1se"),
+    "CV, authors' grid": SingleIndexLasso("paper"),
     "CV, glmnet's grid": SingleIndexLasso("min"),
+    "CV, one s.e.": SingleIndexLasso("1se"),
 }
 SHUFFLES = 20
 _NAMED = 9
