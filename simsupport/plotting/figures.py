@@ -139,6 +139,7 @@ def curve_figure(rows: pd.DataFrame, titles: Sequence[str], ordered: bool = Fals
     figure, grid = success_panels(titles, len(titles), 2.6)
     for ax, (_, panel) in zip(grid, rows.groupby("scenario"), strict=True):
         curves(ax, panel, "method", ordered)
+        ax.locator_params(axis="x", integer=True, steps=[1, 2, 5, 10])
     return legend(figure)
 
 

@@ -127,8 +127,8 @@ def rare(ratios: Any, risk: float) -> Check:
         "exceedance rate",
         log="x",
         vacuous=risk >= 1,
-        note=f"The median run is at {np.median(ratios):.2f} times the bound, "
-        f"which may fail with probability {risk:.2g}.",
+        note=f"The bound may fail with probability {risk:.2g}, "
+        f"and the median run reaches {np.median(ratios):.2f} times it.",
     )
 
 
@@ -161,7 +161,7 @@ def bounded(sizes: Sequence[int], values: Any, axis: str) -> Check:
     t = stats.t.isf(ALPHA / (len(sizes) - 1), logs.shape[1] - 1)
     limit = DRIFT * np.exp(t * np.hypot(error, error[0]))
     limit[0] = np.nan
-    note = f"At the smallest size the quantity is {np.exp(mean[0]):.2g} times the rate."
+    note = f"At the smallest size the quantity is {np.exp(mean[0]):.2g} times its claimed rate."
     return within(sizes, np.exp(mean - mean[0]), limit, axis, "growth factor", log="xy", note=note)
 
 

@@ -43,7 +43,6 @@ _LATEX = {
     r"'(?!\()": r"^\\top ",
     r"(\w) ?\\(log|cos|exp)": r"\1\\,\\\2",
 }
-_STATEMENT = {"caution": "We test a reading that goes beyond the paper. "}
 
 
 class Entries:
@@ -91,7 +90,7 @@ class Entries:
         claim, check = result.claim, result.check
         return _ENTRY.format(
             claim=claim,
-            statement=_STATEMENT.get(claim.expected, "") + _typeset(claim.statement),
+            statement=_typeset(_statement(claim)),
             setup=_typeset(claim.setup),
             anchor=_anchor(claim),
             verdict=result.verdict.capitalize(),
@@ -126,6 +125,14 @@ def _typeset(text: str) -> str:
         return formula
 
     return re.sub(r"\$.*?\$", rewrite, text)
+
+
+def _statement(claim: Claim) -> str:
+    """Return the statement, marking a caution's as one that nobody asserts."""
+    text = claim.statement
+    if claim.expected != "caution":
+        return text
+    return f"We test a reading that goes beyond the paper: that {text[0].lower()}{text[1:]}"
 
 
 def _anchor(claim: Claim) -> str:
@@ -164,4 +171,6 @@ def _control(result: Result) -> str:
         value += f" against a limit of {_scientific(control.threshold)}"
     outcome = "fails" if result.claim.expected == "supported" else "passes"
     ending = f"the check {outcome}" if result.control_failed else "**this is not as it should be**"
-    return f"The {control.measure} is then {value}, and {ending}."
+    # A failed control may fail in some of its settings only, and the value is the furthest of them.
+    verb = "is then" if control.passed else f"then {'falls' if control.at_least else 'rises'} to"
+    return f"The {control.measure} {verb} {value}, and {ending}."

@@ -31,7 +31,7 @@ def least_error(run: Run, scenario: ss.Scenario, n: int, count: int) -> float:
     "prop-2.12",
     "Proposition 2.12",
     "rate",
-    title="With too few rows, every method fails",
+    title="With too few rows, no method is reliable",
     statement="Let $Y = G(h(Z) + ε)$ with $G$ and $h$ increasing, $h$ Lipschitz, and noise of "
     r"density proportional to $\exp(-P(ε^2))$ for a polynomial $P$ with no negative coefficient. "
     "Below some $n_{p,s}$, every method errs at least half the time, however large $p$ is.",
@@ -56,7 +56,7 @@ def impossible(run: Run, scale: float = 1.0) -> Check:
     "lemma-C.1",
     "Lemma C.1",
     "explicit bound",
-    title="The threshold of the lower bound is right as printed",
+    title="The threshold of the lower bound holds as printed",
     statement="If $n_{p,s} < 1/(8Ξ)$ and $s ≥ 8Ξ$, every method errs at least half the time.",
     setup="Maximum likelihood at the edge of both conditions, for a linear link ($Ξ = 1/2$) and "
     "that of model (14) ($Ξ = 2$). It is held to the larger error rate that our bound gives.",

@@ -1,6 +1,7 @@
 """CLIME and the estimate of Σ^(-1/2), which the published figures are too coarse to check."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -210,7 +211,7 @@ def inverse_root_rate(run: Run, estimate: Any = ss.inverse_root) -> Check:
     statement="If $β_0$ lies along directions in which $X$ varies little, whitening by CLIME "
     "brings the slice scores closer to the index.",
     setup="Model (14) with alternating signs under a Toeplitz design with $ρ = 0.9$ and $p = 30$; "
-    "the gain in the correlation of the scores with $Z$, less 0.02.",
+    "the gain in the correlation of the scores with $Z$, which must exceed 0.02.",
     control="The design is the identity.",
     change={"rho": 0.0},
     ours=True,
@@ -226,7 +227,8 @@ def whitening(run: Run, rho: float = 0.9) -> Check:
         columns = Columns(X)
         scores = [slice_scores(columns, y, each) for each in (sample_whitener(columns), None)]
         whitened, plain = np.corrcoef(X @ scenario.beta, scores)[0, 1:]
-        return whitened - plain - 0.02
+        return whitened - plain
 
     gains = [[gain(X, y) for X, y in draws(run, scenario, n, 150)] for n in sizes]
-    return positive(sizes, gains, "n", "gain in correlation")
+    check = positive(sizes, gains, "n", "gain in correlation")
+    return replace(check, limit=check.limit + 0.02)

@@ -76,8 +76,8 @@ def lasso_figures(run: Run, noise: float = 1.0) -> Check:
     title="Our SSIR is not far from the published bars",
     statement="On average, the published rates of SSIR are within 0.1 of our reconstruction's.",
     setup="Our rates against the bars at $p = 200$ and 300, which played no part in the "
-    "reconstruction. With 10 runs to a bar it finds only gross differences, and not "
-    "the smaller one that the full figures can show.",
+    "reconstruction. Only the part of a difference beyond 0.1 is scored. With 10 runs to a bar "
+    "the check finds gross differences, and not the smaller one that the full figures can show.",
     control="The noise has standard deviation 3.",
     change={"noise": 3.0},
     ours=True,

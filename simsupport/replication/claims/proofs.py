@@ -78,8 +78,9 @@ def part_two(run: Run, power: int = 1) -> Check:
     "Remark 2.11",
     "identity",
     title="Outside its conditions, each bound promises nothing",
-    statement="No sample size suffices if $κ ≤ 0$ or $C_T ≤ 1$. The bound on the information is "
-    "infinite for $s ≤ 8Ξ$, and with many rows Fano's inequality gives an error rate of zero.",
+    statement="No sample size meets the theorem's condition if $κ ≤ 0$ or $C_T ≤ 1$. The bound on "
+    "the information is infinite for $s ≤ 8Ξ$, and with many rows Fano's inequality bounds the "
+    "error rate only by zero.",
     setup="Each formula just inside and just outside its condition; the number of wrong answers.",
     control="The design with $κ < 0$ is replaced by one with $κ > 0$.",
     change={"strength": 0.99},

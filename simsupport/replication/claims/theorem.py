@@ -149,7 +149,7 @@ def witness(run: Run, fit_intercept: bool = False) -> Check:
     "remark-2.11",
     "Remark 2.11",
     "identity",
-    title="The proposed penalty meets the theorem's condition",
+    title="With enough rows the proposed penalty meets the theorem's condition",
     statement=r"At $λ_T$, the condition of part i is "
     r"$n_{p,s} ≥ 16 D_{\max}/((1 - 1/C_T) κ^2 λ_{\min})$.",
     setup="The theorem's sample size at $λ_T$ against that formula, for $C_T = 3$ and four designs "

@@ -42,6 +42,15 @@ def test_a_plot_comes_with_its_description_and_its_code(results, tmp_path):
     assert 'width="266.4pt"' in (tmp_path / "claim-lemma-E.1-narrow.svg").read_text()
 
 
+def test_an_entry_asserts_neither_a_caution_nor_a_controls_value_throughout(results, tmp_path):
+    entries = Entries(results, Pictures(tmp_path))
+    entries._plot = lambda result: ""
+    assert "goes beyond the paper: that replacing" in entries.show("transform-ranks")
+    assert "The recovery rate then falls to" in entries.show("theorem-2.10-ii")
+    assert "The error then rises to" in entries.show("stein")
+    assert "The growth factor is then" in entries.show("lemma-E.1")
+
+
 def test_only_what_the_authors_claim_is_counted_against_them(results):
     theirs, ours, _ = report.headline(results).splitlines()
     assert theirs.endswith("supported, 1 false as stated.")
