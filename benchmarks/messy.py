@@ -187,7 +187,14 @@ def messy(replicates, seed, **_):
 
 
 def against_cox(replicates, seed, **_):
-    yield ["Times", "Correlation", "n", "SupportSelector", "Cox LASSO, best lambda"]
+    yield [
+        "Times",
+        "Correlation",
+        "n",
+        "SupportSelector",
+        "Cox LASSO, best lambda",
+        "Lead (its error)",
+    ]
     cells = [
         (cox_times, 0, 200), (cox_times, 0, 300), (cox_times, 0, 500), (cox_times, 0.5, 300),
         (cox_times, 0.5, 500), (lognormal_times, 0, 200), (lognormal_times, 0.5, 300),
@@ -202,7 +209,9 @@ def against_cox(replicates, seed, **_):
             answers = ss.SupportSelector().fit(X, y).signs_[:, None], np.sign(path.coef.toarray())
             hits.append([(answer == signs[:, None]).all(axis=0).any() for answer in answers])
         name = "Cox" if times is cox_times else "Log-normal"
-        yield [name, correlation, n, *(f"{rate:.2f}" for rate in np.mean(hits, axis=0))]
+        leads = np.array(hits, float) @ [1, -1]
+        lead = f"{leads.mean():+.3f} ({leads.std() / np.sqrt(replicates):.3f})"
+        yield [name, correlation, n, *(f"{rate:.3f}" for rate in np.mean(hits, axis=0)), lead]
 
 
 def even(replicates, seed, **_):

@@ -57,13 +57,19 @@ def _packed(X: Matrix, binary: Array) -> Array:
     n = X.shape[0]
     bits = np.zeros((len(binary), -(-n // 64) * 8), np.uint8)
     if sp.issparse(X):
-        rows, columns = X[:, binary].nonzero()
-        np.bitwise_or.at(bits, (columns, rows // 8), (128 >> rows % 8).astype(np.uint8))
+        _set_bits(bits, X.data, X.indices, X.indptr, binary)
         return bits
     for part in spans(len(binary), n):
         ones = np.ascontiguousarray((take_columns(X, binary[part]) != 0).T)
         bits[part, : -(-n // 8)] = np.packbits(ones, axis=1)
     return bits
+
+
+@kernel
+def _set_bits(bits: Array, data: Array, rows: Array, starts: Array, columns: Array) -> None:
+    for k, j in enumerate(columns):
+        for at in range(starts[j], starts[j + 1]):
+            bits[k, rows[at] >> 3] |= (data[at] != 0) << (7 - (rows[at] & 7))
 
 
 @kernel
@@ -92,9 +98,7 @@ def _complete(
             if not _meet(words[j], covered):
                 others[count] = j
                 count += 1
-                for w in range(width):
-                    twice[w] |= once[w] & words[j, w]
-                    once[w] |= words[j, w]
+                _count_covers(words[j], once, twice)
         for w in range(width):
             if once[w] != every[w]:
                 return 0
@@ -118,6 +122,13 @@ def _meet(a: Array, b: Array) -> bool:
         if shared:
             return True
     return False
+
+
+@lean_kernel
+def _count_covers(column: Array, once: Array, twice: Array) -> None:
+    for w in range(len(column)):
+        twice[w] |= once[w] & column[w]
+        once[w] |= column[w]
 
 
 @lean_kernel

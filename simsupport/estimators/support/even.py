@@ -49,10 +49,9 @@ def even_direction(regression: Regression) -> tuple[Array, Array]:
         for _ in range(2 * (k > 1)):  # steps of the power method, keeping the k largest entries
             moved += vectors * np.sum(moved * vectors, axis=1, keepdims=True) / 4  # no swinging
             top = np.argpartition(-np.abs(moved), k - 1, axis=1)[:, :k]
-            vectors = np.zeros_like(moved)
-            vectors[places, top] = moved[places, top]
-            vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-150
-            moved = vectors @ products
+            entries, vectors = moved[places, top], np.zeros_like(moved)
+            entries /= np.linalg.norm(entries, axis=1, keepdims=True) + 1e-150
+            vectors[places, top], moved = entries, (entries[:, None] @ products[top])[:, 0]
         vector = vectors[np.abs(np.sum(moved * vectors, axis=1)).argmax()]
         # About minus the logarithm of the p-value that the test of these k columns will give.
         terms, own = k * (k + 1) / 2, np.flatnonzero(vector)
@@ -102,6 +101,8 @@ def _square_covariances(design: Design, score: Array) -> Array:
 
 def quadratic_terms(Z: Array) -> tuple[Array, Array]:
     """Return the squares and products of some columns, and how many the first 1, 2, ... make."""
-    left, right = np.tril_indices(Z.shape[1])
-    Z = np.asfortranarray(Z)
-    return Z[:, left] * Z[:, right], np.flatnonzero(left == right) + 1
+    rows, counts = np.ascontiguousarray(Z.T), np.cumsum(np.arange(1, Z.shape[1] + 1))
+    terms = np.empty((counts.max(initial=0), len(Z)))
+    for k, count in enumerate(counts, 1):
+        np.multiply(rows[:k], rows[k - 1], out=terms[count - k : count])
+    return terms.T, counts

@@ -12,9 +12,7 @@ from .model import Model
 from .posterior import Regression
 from .sets import CREDIBLE, Effect, leads
 
-_MAX_ROUNDS = (
-    6  # a guard, and one more for each turn; effects recur in one to three unless in doubt
-)
+_MAX_ROUNDS = 6  # and one for each turn; a guard, as effects recur in one to three unless in doubt
 
 
 class Guess(NamedTuple):

@@ -54,11 +54,11 @@ def nested_p_value(
 
     Those have the first ``counts[k - 1]`` of the terms, so one Cholesky factor gives every fit.
     """
-    adjusted = regression.adjusted(terms)
-    gram = adjusted.T @ adjusted
+    weighed = regression.working.curvature.weigh(terms)
+    gram, known = weighed.T @ weighed, regression.basis.T @ weighed
     ridge = COLLINEAR * gram.diagonal().max(initial=0) + 1e-300
-    root = np.linalg.cholesky(gram + ridge * np.eye(len(gram)))
-    gains = np.cumsum(solve_triangular(root, regression.response @ adjusted, lower=True) ** 2)
+    root = np.linalg.cholesky(gram - known.T @ known + ridge * np.eye(len(gram)))
+    gains = np.cumsum(solve_triangular(root, regression.response @ weighed, lower=True) ** 2)
     ranks = np.cumsum(root.diagonal() ** 2 > _NEW * ridge)
     left = np.maximum(regression.total - gains, 1.0)
     shares, df, p = left / (left + gains), regression.df, regression.n_free
