@@ -95,7 +95,8 @@ def spherical_screen(run: Run, design: ss.Design = SPHERE, link: Any = np.sign) 
     "Lemma D.1",
     "explicit bound",
     title="The sample covariances are uniformly accurate",
-    statement=r"$‖X'Y/n - c_0β_0‖_∞ ≤ (‖β_0‖_∞ + \sqrt{8}σ)\sqrt{\log(p)/n}$, except with "
+    statement="For $Σ = I$, "
+    r"$‖X'Y/n - c_0β_0‖_∞ ≤ (‖β_0‖_∞ + \sqrt{8}σ)\sqrt{\log(p)/n}$, except with "
     r"probability $η/(nσ^4) + γ/\log p + 2/p$.",
     setup="One tenth of the outcome of model (15), with $p = 4000$, $s = 400$ and $n = 24$. The "
     "small scale makes $γ$, and so the probability, small. At their own scale the bound is "

@@ -57,7 +57,8 @@ def impossible(run: Run, scale: float = 1.0) -> Check:
     "Lemma C.1",
     "explicit bound",
     title="The threshold of the lower bound holds as printed",
-    statement="If $n_{p,s} < 1/(8Ξ)$ and $s ≥ 8Ξ$, every method errs at least half the time.",
+    statement="If $n_{p,s} < 1/(8Ξ)$ and $s ≥ 8Ξ$, every method errs at least half the time "
+    "on the hard family, as the problem grows.",
     setup="Maximum likelihood at the edge of both conditions, for a linear link ($Ξ = 1/2$) and "
     "that of model (14) ($Ξ = 2$). It is held to the larger error rate that our bound gives.",
     control="The noise is a hundredth of the size that $Ξ$ assumes.",

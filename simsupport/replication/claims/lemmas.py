@@ -46,7 +46,7 @@ def grams(run: Run, n: int, s: int, count: int) -> Array:
     "Lemma 3.1",
     "explicit bound",
     title="The witness has a small variance",
-    statement="The conditional variance of each $Z_j$ is at most "
+    statement="If $s/n ≤ 1/16$, the conditional variance of each $Z_j$ is at most "
     r"$M = D_{\max}(4s/(λ_{\min}n) + (ξ^2 + 1)/(λ^2 n))$, except with probability "
     "$2e^{-s/2} + θ^2/n$.",
     setup=r"$Y = Z + 3\cos(2Z) + ε$ under a correlated design, with $s = 10$, $n = 1000$ and $λ$ "
@@ -133,7 +133,7 @@ def shrinkage(run: Run, power: int = 2) -> Check:
     "Lemma 3.3",
     "rate",
     title="Least squares on the support is accurate in every coordinate",
-    statement="Least squares on the support misses $c_0β_0$ by "
+    statement="For $Σ_{SS} = I$, least squares on the support misses $c_0β_0$ by "
     r"$O(‖β_0‖_∞ s/n + \sqrt{\log(p - s)/n})$ in every coordinate.",
     setup="Model (14) with $s$ growing at $n_{p,s} = 2$. Half of the energy of $β_0$ is in one "
     "coordinate, the case in which Lemma E.0.1 fails.",
@@ -199,8 +199,9 @@ def inverse_wishart(run: Run, adaptive: bool = False) -> Check:
     "Lemma E.1",
     "rate",
     title="Redrawing the index barely moves the inverse Gram matrix",
-    statement="For any unit vector $β_0$, redrawing $X$ along $β_0$ moves the inverse Gram matrix "
-    r"by $O(\sqrt{s}(‖β_0‖_∞ s/n + \sqrt{\log(p)/n}))$ in the row-sum norm.",
+    statement="For standard normal $X$ and any unit vector $β_0$, redrawing $X$ along $β_0$ moves "
+    "the inverse Gram matrix by "
+    r"$O(\sqrt{s}(‖β_0‖_∞ s/n + \sqrt{\log(p)/n}))$ in the row-sum norm.",
     setup="Half of the energy of $β_0$ is in one coordinate, and $s$ grows with $p = s^2$ and "
     "$n = 100s^2$.",
     control="The entries of $β_0$ are equal, as in the paper's figures.",
@@ -226,8 +227,8 @@ def symmetrisation(run: Run, shape: Callable[[int], Array] = spiky) -> Check:
     "Lemma E.2",
     "rate",
     title="The inverse barely moves the covariances with an independent outcome",
-    statement="For $X$ independent of $Y$ and $s/n ≤ 1/64$, the inverse Gram matrix changes "
-    r"$X'Y/n$ by $O(σ\sqrt{\log(p)/n})$ in every coordinate.",
+    statement="For standard normal $X$ independent of $Y$, and $s/n ≤ 1/64$, the inverse Gram "
+    r"matrix changes $X'Y/n$ by $O(σ\sqrt{\log(p)/n})$ in every coordinate.",
     setup="$Y$ is standard normal, and $s$ grows with $n = 64s$.",
     control="$Y$ has the same variance, but is the sum of the columns with the signs of their "
     "sample correlations with the first.",
