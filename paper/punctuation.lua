@@ -10,3 +10,9 @@ function Inlines(inlines)
   end
   return inlines
 end
+
+-- MathML sets "log p" with no space, and in a text font a capital upsilon looks like Y.
+function Math(formula)
+  formula.text = formula.text:gsub("\\log (%a)", "\\log\\,%1"):gsub("Υ", "ϒ")
+  return formula
+end
