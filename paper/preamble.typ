@@ -10,5 +10,8 @@
 #show heading: set block(above: 1.6em, below: 0.9em)
 #show link: set text(fill: rgb("#0068a3"))
 
+// Norms that grow to fit would touch the line above.
+#show math.equation.where(block: false): set math.lr(size: 1em)
+
 // Figures float, or a tall one would leave the rest of its page blank.
 #show figure.where(kind: "quarto-float-fig"): set figure(placement: auto)

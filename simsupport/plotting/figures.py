@@ -199,7 +199,7 @@ def published_bars(cells: pd.DataFrame) -> "Figure":
     Bars with fewer replicates than the rest are pale, and have no interval.
     """
     dimensions, sizes = cells["p"].unique(), np.unique(cells["n_ps"])
-    layout = (2, 3.5) if len(sizes) < 15 else (1, 5.2)
+    layout = (2, 3.5) if len(sizes) < 15 else (1, 6.8)
     figure, grid = success_panels([f"$p$ = {p}" for p in sorted(dimensions)], *layout)
     for ax, (_, panel) in zip(grid, cells.groupby("p"), strict=True):
         handles: list[Any] = []
