@@ -128,7 +128,7 @@ def covariance_error(run: Run, heavy: bool = False) -> Check:
     r"$1/p$. That term is the chance that $Z'Y/n$ misses $c_0$ by more than a multiple of "
     r"$\sqrt{\log(p)/n}$.",
     setup=r"$Y = \tanh(Z) + ε$ with $n = 4 \log p$; the multiple is held at $2\sqrt{γ}$, and a "
-    "miss may have probability $1/p$.",
+    "miss may have probability $1/p$. Its rate is given relative to that.",
     control=r"The noise is $t$ with 2.5 degrees of freedom and unit variance. The same $γ$ still "
     r"gives Chebyshev's $1/\log p$.",
     change={"heavy": True},
@@ -145,4 +145,4 @@ def light_tails(run: Run, heavy: bool = False) -> Check:
         rates.append(np.mean(error <= 2 * np.sqrt(known.gamma * np.log(p) / len(z))))
     check = often(sizes, rates, count, level=1 - 1 / sizes)
     misses, allowed = sizes * (1 - check.y), sizes * (1 - check.limit)
-    return within(sizes, misses, allowed, "p", "rate of misses times p", log="x")
+    return within(sizes, misses, allowed, "p", "relative rate of misses", log="x")

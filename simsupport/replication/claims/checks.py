@@ -127,8 +127,8 @@ def rare(ratios: Any, risk: float) -> Check:
         "exceedance rate",
         log="x",
         vacuous=risk >= 1,
-        note=f"The bound may fail with probability {risk:.2g}, "
-        f"and the median run reaches {np.median(ratios):.2f} times it.",
+        note=f"The median run reaches {np.median(ratios):.0%} of the bound, "
+        f"which is allowed to fail with probability {risk:.2g}.",
     )
 
 

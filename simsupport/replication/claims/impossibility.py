@@ -48,7 +48,7 @@ def impossible(run: Run, scale: float = 1.0) -> Check:
     for name, p in product(noises, (64, 144, 324)):
         scenario = ss.Scenario(p, design=TOEPLITZ, noise=noises[name])
         errors[f"{name}, {p}"] = least_error(run, scenario, scenario.sample_size(1 / 8), 200)
-    options: dict[str, Any] = {"level": 0.5, "axis": "noise and p", "measure": "least error rate"}
+    options: dict[str, Any] = {"level": 0.5, "axis": "noise and p", "measure": "error rate"}
     return often(list(errors), list(errors.values()), 200 * run.effort, **options)
 
 
@@ -72,7 +72,7 @@ def fano(run: Run, noise: float = 1.0) -> Check:
         n = int(scenario.unit / (8 * kl))
         errors[f"{link}, {p}"] = least_error(run, scenario, n, 200)
         floors.append(max(0.5, theory.fano_bound(n, p, scenario.s, kl, pairwise=False)))
-    options: dict[str, Any] = {"level": floors, "axis": "link and p", "measure": "least error rate"}
+    options: dict[str, Any] = {"level": floors, "axis": "link and p", "measure": "error rate"}
     return often(list(errors), list(errors.values()), 200 * run.effort, **options)
 
 

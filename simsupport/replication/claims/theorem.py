@@ -94,7 +94,7 @@ def on_the_bound(sigma: Array, bound: Callable[[float], float]) -> Array:
     "rate",
     title="The LASSO then also finds every relevant variable, with its sign",
     statement="If the smallest coefficient also meets inequality (7), the LASSO has the true "
-    "signed support.",
+    "signed support with high probability.",
     setup="The same models and designs at $λ_T$, with three times the rows and one "
     "coefficient exactly on the bound. The unknown constants are held at $Υ_0 = 1/c_0$ and "
     "$Υ_1 = Υ_2 = σ/c_0$, the form that the paper's footnote suggests.",
