@@ -105,9 +105,14 @@ class TuningFree(Paired):
         ),
     )
 
+    @property
+    def means(self) -> pd.DataFrame:
+        """Each method's results, averaged over all cells."""
+        return self.studies[0].table.groupby("method", sort=False).mean(numeric_only=True)
+
     def table(self) -> Markdown:
-        """Tabulate each method's means over all cells, and its paired lead over the oracle."""
-        means = self.studies[0].table.groupby("method", sort=False).mean(numeric_only=True)
+        """Tabulate each method's means, and its paired lead over the oracle."""
+        means = self.means
         oracle, *others = means.index
         columns = {
             "Exact recovery": means["success"].map(number),
