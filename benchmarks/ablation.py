@@ -217,6 +217,7 @@ class Part(NamedTuple):
     off: Callable
     needed_for: str
     trial: Callable
+    draws: int = 5  # that a test needs to see the difference
 
 
 PARTS = {
@@ -296,7 +297,7 @@ PARTS = {
         replacing("sets._PRESUMED", 1e-9), "600 near copies", hundreds_of_near_copies
     ),
     "Starting from the fitted sizes": Part(
-        without_sizes_of_the_start, "Spectra, whose large effects cancel", spectra
+        without_sizes_of_the_start, "Spectra, whose large effects cancel", spectra, draws=40
     ),
     "The even view of y": Part(
         lambda: first_views(1), "The link z²", recovers(ss.Scenario(60, 4, np.square), 400)

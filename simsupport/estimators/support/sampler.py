@@ -23,6 +23,9 @@ _STEPS = 7  # of Metropolis, for the size and the spread, in each sweep; the fir
 # Redrawing the scales means fitting every level afresh. So with more than this many levels it is
 # done in only one sweep of two, three, or at most four.
 _LEVELS_PER_SWEEP = 64
+# Of a column's sum of squares. Under a weaker ridge, the rounding in updates among all but
+# collinear columns can grow without bound.
+_LEAST_RIDGE = 1e-9
 _NEVER = -1e300
 
 
@@ -112,12 +115,15 @@ def _sweep(
     m, slots, rows, variables = whole.shape[1], len(chosen), len(gram), len(chances)
     held, known, work, centre, ridge = columns[0], columns[1], state[rows], kinds[0], kinds[1]
     k, spread, burn = 0, tightest**0.3, len(chi_squares) - len(draws)
+    least = 0.0
+    for j in range(singles):
+        least = max(least, _LEAST_RIDGE * whole[0, j])
     for step in range(len(chi_squares)):
         afresh = step % period == 0
         if afresh:
             centre[1], centre[2] = size, -size
             ridge[0] = noise / (4 * smallest * smallest)
-            ridge[1] = ridge[2] = noise / (spread * size * spread * size)
+            ridge[1] = ridge[2] = max(noise / (spread * size * spread * size), least)
             for c in range(3):
                 ridge[3 + c] = noise / (scales[c] * scales[c])
             for j in range(m):

@@ -11,6 +11,7 @@ from scipy.interpolate import CubicSpline
 from scipy.special import comb, softmax
 
 import simsupport as ss
+from benchmarks.ablation import spectra
 from simsupport.estimators.support import posterior, sampler
 from simsupport.estimators.support.design import Design
 from simsupport.estimators.support.likelihood import Ranks
@@ -166,3 +167,8 @@ def test_splines_are_natural_and_held_out_values_come_from_refitting():
     noisy = truth(x) + rng.normal(size=30)
     without = fit_spline(x[1:], noisy[1:], knots).spline
     assert fit_spline(x, noisy, knots).held_out[0] == pytest.approx(without(x[:1])[0])
+
+
+def test_large_effects_of_all_but_collinear_columns_do_not_overflow():
+    _, unexplained = spectra(np.random.default_rng([2051, 8]))
+    assert unexplained < 0.1
