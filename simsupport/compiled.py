@@ -45,6 +45,11 @@ inner_kernel = _compiler(fastmath={"reassoc", "contract"}, no_cpython_wrapper=Tr
 lean_kernel = _compiler(fastmath={"reassoc", "contract"}, no_cpython_wrapper=True, _nrt=False)
 """An inner kernel that allocates nothing, and so need not count references when it is called."""
 
+inline_kernel = _compiler(
+    fastmath={"reassoc", "contract"}, no_cpython_wrapper=True, _nrt=False, forceinline=True
+)
+"""A lean kernel so short that handing it its arguments would take longer than running it."""
+
 fused_kernel = _compiler(fastmath={"contract"})
 """Compile a loop that keeps its order, but may multiply and add in one rounding."""
 

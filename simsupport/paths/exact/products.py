@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from ...compiled import kernel, lean_kernel
+from ...compiled import inline_kernel, kernel, lean_kernel
 from ...table import Array, Matrix
 from .lanes import LANES, Lanes, lanes, same, zeros
 
@@ -104,7 +104,7 @@ def gather(A: Vectors, table: Lanes, chosen: Array, out: Lanes) -> None:
             at += 1
 
 
-@lean_kernel
+@inline_kernel
 def inner(A: Vectors, j: int, line: Lanes) -> Lanes:
     """Return the inner product of one column and a line."""
     dense, data, rows, even, odd = A.dense, A.data, A.rows, same(0.0), same(0.0)
