@@ -24,6 +24,7 @@ from ..table import (
 )
 from ..table.columns import Columns
 from ..table.outcomes import Outcome, check_offset
+from ..table.sparse import sparse_if_thin
 from .exact.certificate import ConvergenceError
 from .exact.walk import walk
 from .families import FAMILIES, Family
@@ -136,6 +137,8 @@ def check_request(X: Any, y: Any, options: dict[str, Any], data: Data | None = N
     net = _check_penalty(options, family, names, p)
     center = intercept or not family.has_origin
     constants = not (center or net.standardize) and thresh is None
+    if solver == "active-set":
+        matrix = sparse_if_thin(matrix)
     columns = Columns(matrix, weights, center, constants)
     grid = _check_grid(options, p)
     return Request(

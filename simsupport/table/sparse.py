@@ -1,9 +1,32 @@
-"""Passes over the stored entries of a sparse matrix."""
+"""When to store a matrix as sparse, and passes over its stored entries."""
 
 import numpy as np
+import scipy.sparse as sp
 
 from ..compiled import strict_kernel
-from .types import Array
+from .dense import SMALL, spans
+from .types import Array, Matrix
+
+_THIN = 0.1  # the share of cells that are not zero, up to which sparse products are the faster
+_FREE = 2**21  # entries, up to which a copy is made whatever share of X's memory it takes
+
+
+def sparse_if_thin(X: Matrix) -> Matrix:
+    """Return a dense X that is mostly zeros, as ``get_dummies`` makes it, as a CSC array.
+
+    An entry takes twelve bytes and the solvers copy it, so a large X must be thinner still.
+    """
+    if sp.issparse(X) or X.size <= SMALL:
+        return X
+    lines = X.T if X.flags.f_contiguous else X
+    allowed, places = min(_THIN * X.size, max(_FREE, X.nbytes / 128)), []
+    for span in spans(*lines.shape):
+        places.append(np.flatnonzero(lines[span] != 0) + span.start * lines.shape[1])
+        if (allowed := allowed - len(places[-1])) < 0:
+            return X
+    at = np.divmod(np.concatenate(places), lines.shape[1])
+    thin = sp.coo_array((lines[at].astype(float), at), shape=lines.shape)
+    return (thin if lines is X else thin.T).tocsc()
 
 
 @strict_kernel

@@ -197,6 +197,16 @@ def test_slow_directions_and_the_check_on_guesses_each_save_products(met, monkey
             assert usual < 0.9 * products()
 
 
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("dtype", [bool, np.float32, float])
+def test_dense_indicators_are_solved_as_sparse_ones(order, dtype):
+    X, y = factors(400, [3, 20, 100], 2)
+    path = ss.lasso_path(X.astype(dtype, order=order), y, family="binomial", n_lambda=20)
+    assert path._live().columns.sparse
+    assert kkt(X, y, path, family="binomial") < 1e-8
+    assert not ss.lasso_path(1 - X, y, n_lambda=3)._live().columns.sparse
+
+
 def test_a_factor_takes_over_for_good_when_iterations_fail(monkeypatch):
     X, y = problem(400, 1200, density=0.01, binary=True)
     budgets, minimise = [], conjugate.minimise
