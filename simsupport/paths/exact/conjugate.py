@@ -45,9 +45,10 @@ def minimise(
     """
     m, work, everything = len(points), workspace(H), np.arange(len(points))
     lam, goal, point, slope = lanes(settings)[0], lanes(settings)[1], lanes(points), lanes(slopes)
-    results, room, moved = zeros(3, m), lanes(zeros(16, m)), np.empty(m, np.intp)
+    results, room, moved = zeros(3, m), lanes(zeros(17, m)), np.empty(m, np.intp)
     x, spanned, diagonal = lanes(results)[0], lanes(results)[1], lanes(H.diagonal)
     gradient, forces, allowed, residual, goals = room[0], room[1], room[2], room[3], room[4]
+    walls, rest = room[10], room[11:]
     for v in range(m):
         x[v], gradient[v] = point[v], slope[v]
     column = (H.vectors.dense.size + len(H.vectors.data)) / H.vectors.count  # its entries
@@ -96,12 +97,13 @@ def minimise(
             gradient[v] -= lam * terms.l2[v] * x[v]
             residual[v] = unsolved * S.free[v] * (gradient[v] - lam * terms.l1[v] * S.units[v])
             goals[v] = allowed[v] * 0.5 + rough
+            walls[v] = x[v] * (lam * (terms.l1[v] * (terms.group == 1)) > 0.0)
         if hard:
-            solve_directly(H, work, S, residual, spanned, room[10:])
+            solve_directly(H, work, S, residual, spanned, rest)
             spent += int(price)
         else:
-            spent += solve_iteratively(H, work, S, slow, residual, goals, effort, room[10:])
-        tries, whole = _advance(H, terms, lam, work, S, gradient, x, room[10:])
+            spent += solve_iteratively(H, work, S, slow, residual, goals, walls, effort, rest)
+        tries, whole = _advance(H, terms, lam, work, S, gradient, x, rest)
         caution = where(whole, caution * 0.5, clip(4 * caution, 0.0, _CAUTION))
         _refresh(H, work, point, slope, x, moved, everything, gradient)
         spent += 3 + tries

@@ -4,10 +4,12 @@ import numpy as np
 
 from ...compiled import inner_kernel, lean_kernel
 from .hessians import Hessian, multiply
-from .lanes import Lanes, anywhere, lanes, magnitude, one, root, same, where, zeros
+from .lanes import Lanes, anywhere, lanes, larger, magnitude, one, root, same, where, zeros
 from .preconditioner import precondition, preconditioner
 from .slow import Slow
 from .support import Support, curve
+
+_FEW = 2  # coefficients that pass zero in one iteration, up to which each is worth a restart
 
 
 @inner_kernel
@@ -18,17 +20,20 @@ def solve_iteratively(
     slow: Slow,
     residual: Lanes,
     goals: Lanes,
+    walls: Lanes,
     limit: int,
     room: Lanes,
 ) -> int:
     """Fill the first of six rows of room with a step, by conjugate gradients.
 
-    A lane stops when its residual is within its goals, and all do at the limit. Returns the
-    products used. The run is recorded in ``slow``, in place of the shorter one there.
+    A lane stops when its residual is within its goals, and all do at the limit. ``walls`` holds the
+    coefficients whose penalty has a corner at zero. Solving on past a corner is wasted, so one that
+    gets there stays there, unless many go at once. Returns the products used; the run is recorded
+    in ``slow``, in place of the shorter one there.
     """
     step, direction, image, scaled, free = room[0], room[1], room[2], room[3], S.free
     P = preconditioner(H, S, slow.directions, slow.curvatures, room[4:])
-    pending, previous, run = same(0.0), same(np.inf), int(slow.lengths[0] > slow.lengths[1])
+    pending, previous, careful, run, place = same(0.0), same(np.inf), same(1.0), 0, 0
     for v in S.variables:
         step[v] = direction[v] = same(0.0)
         pending += magnitude(residual[v]) > goals[v]
@@ -46,15 +51,38 @@ def solve_iteratively(
         for v in S.variables:
             curvature += direction[v] * image[v]
         going = (pending > 0.0) * (curvature > 1e-15 * norm)
-        if one(going, slow.lane) and used < slow.sums.shape[1]:
-            _record(slow, run, used, S, scaled, norm, curvature)
-        length, previous, pending = where(going, norm / curvature, 0.0), norm, same(0.0)
+        if one(previous, slow.lane) == np.inf:
+            run, place = int(slow.lengths[0] > slow.lengths[1]), 0
+        if one(going, slow.lane) and place < slow.sums.shape[1]:
+            _record(slow, run, place, S, scaled, norm, curvature)
+            place += 1
+        length, previous = where(going, norm / curvature, 0.0), norm
+        pending = crossed = same(0.0)
         for v in S.variables:
             step[v] += length * direction[v]
             residual[v] -= length * image[v] * free[v]
             pending += magnitude(residual[v]) > goals[v]
+            crossed += walls[v] * (walls[v] + step[v]) < 0.0
+        careful *= crossed <= _FEW
+        if anywhere(crossed := crossed * careful):
+            _stop_at_zero(S, walls, crossed, residual, room)
+            previous, pending = where(crossed, np.inf, previous), pending + crossed
         pending *= going
     return limit
+
+
+@lean_kernel
+def _stop_at_zero(S: Support, x: Lanes, crossed: Lanes, residual: Lanes, room: Lanes) -> None:
+    """Go back along the last direction to where a coefficient reached zero, and hold it there."""
+    step, direction, image, back, first = room[0], room[1], room[2], same(0.0), same(-1.0)
+    for v in S.variables:
+        end = x[v] + step[v]
+        over = where(crossed * (x[v] * end < 0.0), end / direction[v], 0.0)
+        back, first = larger(back, over), where(over > back, v, first)
+    for v in S.variables:
+        step[v] = where(first == v, 0.0 - x[v], step[v] - back * direction[v])
+        S.free[v] *= first != v
+        residual[v] = S.free[v] * (residual[v] + back * image[v])
 
 
 @lean_kernel
