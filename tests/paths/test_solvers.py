@@ -197,6 +197,18 @@ def test_slow_directions_and_the_check_on_guesses_each_save_products(met, monkey
             assert usual < 0.9 * products()
 
 
+def test_linked_markers_side_by_side_take_fewer_products_than_scattered_ones(met):
+    rng = np.random.default_rng(0)
+    X = (rng.random((600, 600)) < np.where(np.arange(600) % 6, 0.003, 0.5)).cumsum(axis=1) % 2
+    Y, products = X[:, ::60] @ rng.normal(size=(10, 3)) + 3 * rng.normal(size=(600, 3)), []
+    for table in X, X[:, rng.permutation(600)]:
+        met.clear()
+        path = ss.lasso_path(table, Y, family="mgaussian", n_lambda=30, lambda_min_ratio=0.003)
+        assert kkt(table, Y, path, family="mgaussian") < 1e-8
+        products.append(sum(result[-1] for result in met))
+    assert products[0] < 0.7 * products[1]
+
+
 @pytest.mark.parametrize("order", "CF")
 @pytest.mark.parametrize("dtype", [bool, np.float32, float])
 def test_dense_indicators_are_solved_as_sparse_ones(order, dtype):

@@ -118,6 +118,17 @@ def multiply(H: Hessian, work: Lanes, used: Array, x: Lanes, wanted: Array, out:
 
 
 @lean_kernel
+def coupling(H: Hessian, j: int, k: int) -> Lanes:
+    """Return the entry for two dense columns, in the block that every predictor has."""
+    dense, total = H.vectors.dense, 0.0
+    if not len(H.own):
+        return same(dense[j, k])
+    for i in range(dense.shape[1]):
+        total += H.own[0, i, 0] * dense[j, i] * dense[k, i]
+    return same(total)
+
+
+@lean_kernel
 def amend(H: Hessian, work: Lanes, v: int, amount: Lanes) -> None:
     """Record in ``work`` a move of one coefficient, for `effect`."""
     A, (k, j), bound = H.vectors, divmod(v, H.vectors.count), lanes(H.bound)

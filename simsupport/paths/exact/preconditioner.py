@@ -12,15 +12,17 @@ from ...compiled import inner_kernel, lean_kernel
 from ...table import Array
 from .hessians import Hessian
 from .lanes import Lanes, lanes, same, where, zeros
+from .neighbours import factor_runs, solve_runs
 from .products import Vectors, gather, scatter
-from .support import Support, add_radial
+from .support import Support
 
 
 class Preconditioner(NamedTuple):
     """Inverse curvatures: ``across`` for each coefficient, and more for the flat directions."""
 
     across: Lanes
-    along: Lanes  # for a group's own direction, or for moving a column's classes as one
+    along: Lanes  # for moving a column's classes as one; with groups, room
+    runs: Lanes  # the factors for the groups' own directions
     columns: int  # that have classes
     slow: Vectors  # directions, on the support's variables alone
     weights: Lanes  # for each of those
@@ -40,7 +42,8 @@ def preconditioner(
             own += (diagonal[v] + S.extra[v]) * (S.count / m)
         for v in range(g, m, S.count):
             across[v] = 1 / (own + S.bends[v])
-            along[v] = 1 / own - across[v]
+        along[g] = own
+    runs = factor_runs(H, S, along)
 
     # Moving only the free part of a flat direction costs what moving the rest would.
     columns = H.vectors.count if S.count > H.vectors.count else 0
@@ -60,7 +63,7 @@ def preconditioner(
             own += dense[k, i] ** 2 * cost
         spare[2, k] = 1 / own
     slow = Vectors(size, count, dense, H.vectors.data, H.vectors.rows, H.vectors.starts)
-    return Preconditioner(across, along, columns, slow, spare[2], np.arange(count), spare[:2])
+    return Preconditioner(across, along, runs, columns, slow, spare[2], np.arange(count), spare[:2])
 
 
 @lean_kernel
@@ -68,7 +71,16 @@ def precondition(P: Preconditioner, S: Support, residual: Lanes, out: Lanes) -> 
     """Fill the variables of ``out`` with a guess at the step that would cancel the residual."""
     for v in S.variables:
         out[v] = P.across[v] * residual[v]
-    add_radial(S, 1.0, P.along, residual, out)
+    for i, g in enumerate(S.groups[: len(P.runs)]):
+        P.along[i] = same(0.0)
+        for v in range(g, len(out), S.count):
+            P.along[i] += S.units[v] * residual[v]
+        for v in range(g, len(out), S.count):
+            out[v] -= P.across[v] * P.along[i] * S.units[v]
+    solve_runs(P.runs, P.along)
+    for i, g in enumerate(S.groups[: len(P.runs)]):
+        for v in range(g, len(out), S.count):
+            out[v] += P.along[i] * S.units[v]
     for j in range(P.columns):
         total = same(0.0)
         for v in range(j, len(out), P.columns):

@@ -65,21 +65,11 @@ def support_of(
 def curve(H: Hessian, work: Lanes, S: Support, direction: Lanes, out: Lanes) -> None:
     """Fill the variables of ``out`` with the system times a direction."""
     multiply(H, work, S.variables, direction, S.variables, out)
-    add_radial(S, -1.0, S.bends, direction, out)
     for v in S.variables:
-        out[v] += (S.extra[v] + S.bends[v]) * direction[v]
-
-
-@lean_kernel
-def add_radial(S: Support, sign: float, factors: Lanes, vector: Lanes, out: Lanes) -> None:
-    """Add a multiple of the vector's part along each group's direction."""
-    units, count = S.units, S.count
-    if count == len(vector):
-        return
-    for g in S.groups:
-        length = same(0.0)
-        for v in range(g, len(vector), count):
-            length += units[v] * vector[v]
-        length *= sign * factors[g]
-        for v in range(g, len(vector), count):
-            out[v] += length * units[v]
+        out[v] += S.extra[v] * direction[v]
+    for g in S.groups[: len(S.groups) * (S.count < len(out))]:
+        along = same(0.0)
+        for v in range(g, len(out), S.count):
+            along += S.units[v] * direction[v]
+        for v in range(g, len(out), S.count):
+            out[v] += S.bends[v] * (direction[v] - along * S.units[v])

@@ -50,9 +50,9 @@ def walk(
                 end = solved, "no solution was found at the next lambda"
                 break
             if len(fits.lambdas):
-                advance(len(fits.lambdas))
                 recent = fits.rows(slice(-3, None))
                 parts.append(problem.refine(fits))
+                advance(len(fits.lambdas))
                 progress = np.hstack(
                     [progress, [parts[-1].dev_ratio, parts[-1].df, fits.dev_ratio]]
                 )
