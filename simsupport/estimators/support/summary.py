@@ -13,6 +13,8 @@ from .search import Fit
 
 Row = dict[str, Any]
 
+_UNEVEN = 0.1  # of an effect; rows that differ from it by less, on average, share it
+
 
 def summarise(
     inputs: Inputs, fit: Fit, fitted: Fitted, link: FittedLink, inclusion: Array
@@ -53,10 +55,9 @@ def _column(inputs: Inputs, fitted: Fitted, link: FittedLink, variable: int) -> 
     low, high = (link(rest + weight * end + fitted.rule.bend(k, x + end)) for end in ends)
     effect = link.typical(high - low)
     sizes = {"per": per, "rows": carrying_rows(x[:, None])[0], "standardised": weight * x.std()}
-    return [
-        sizes
-        | {"bends": k in fitted.rule.bends, "effect": effect if fitted.directed[k] else np.nan}
-    ]
+    # The index is fitted to the ranks of y, so it may have a bend that the link undoes.
+    bends = k in fitted.rule.bends and np.abs(high - low - effect).mean() > _UNEVEN * abs(effect)
+    return [sizes | {"bends": bool(bends), "effect": effect if fitted.directed[k] else np.nan}]
 
 
 def _levels(inputs: Inputs, fitted: Fitted, link: FittedLink, variable: int) -> list[Row]:

@@ -329,6 +329,15 @@ def test_the_effect_of_a_variable_that_bends_is_the_average_over_its_rows():
     )
 
 
+@pytest.mark.parametrize("noise", [0, 0.1, 0.3])
+def test_a_straight_effect_of_a_skewed_column_is_not_said_to_bend(noise):
+    rng = np.random.default_rng(0)
+    X = rng.gamma(4, size=(1500, 3))
+    row = fit(X, X[:, 0] + noise * rng.normal(size=1500)).summary().loc[0]
+    assert row.effect == pytest.approx(row.per, rel=0.02)
+    assert not row.bends
+
+
 def test_a_constant_column_costs_no_copy_of_a_tall_table():
     X, y = ss.Scenario(60, 2).sample(20_000, 0)
     peaks = []
