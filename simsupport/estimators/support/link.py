@@ -16,6 +16,7 @@ _ANY = np.array([-1e3, 1e3])  # limits that hold no log hazard ratio back
 _KNOTS = (3, 4, 6, 9)  # from one bend to several; leave-one-out error chooses
 _LEVELS = 200  # at most this many quantiles of y are stored, and no more than one for three rows
 _BINS, _ROWS_PER_BIN = 20, 5  # in the picture of the training rows
+_TIED = 1e-9  # in the standardised index; equal rows can differ by rounding
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -82,10 +83,9 @@ def bin_rows(index: Array, y: Array, link: FittedLink, outcome: Likelihood) -> A
     Each group gives its mean index, the middle of y, and a range. That is the quartiles of y or,
     for two classes and for times, a 95% interval for the middle.
     """
-    count = np.clip(len(y) // _ROWS_PER_BIN, 1, _BINS)
     order = np.argsort(index, kind="stable")
-    sizes = len(y) // count + (np.arange(count) < len(y) % count)
-    starts = np.cumsum(sizes) - sizes
+    starts = _bin_starts(index[order])
+    sizes = np.diff(starts, append=len(y))
 
     def sums(values: Array) -> Array:
         return np.add.reduceat(values[order], starts)
@@ -110,3 +110,20 @@ def bin_rows(index: Array, y: Array, link: FittedLink, outcome: Likelihood) -> A
     where = starts + np.outer([0.25, 0.5, 0.75], sizes - 1)
     low, median, high = np.interp(where, np.arange(len(y)), ordered)
     return np.c_[places, median if link.kind == "median" else middle, low, high]
+
+
+def _bin_starts(index: Array) -> Array:
+    """Cut a sorted index into groups of about equal size, but never between rows that tie.
+
+    Such a cut would follow the order of the file, which is often sorted by y.
+    """
+    n, starts = len(index), [0]
+    count = np.clip(n // _ROWS_PER_BIN, 1, _BINS)
+    steps = np.r_[0, np.flatnonzero(np.diff(index) > _TIED) + 1, n]
+    wanted = np.arange(1, count) * n // count
+    after = np.searchsorted(steps, wanted, side="right")
+    before, beyond = steps[after - 1], steps[after]
+    for cut in np.where(wanted - before <= beyond - wanted, before, beyond):
+        if starts[-1] + _ROWS_PER_BIN <= cut <= n - _ROWS_PER_BIN:
+            starts.append(cut)
+    return np.array(starts)

@@ -282,7 +282,8 @@ class SupportSelector(Selector):
         if self.link_.kind == HAZARD:
             return HAZARD
         if self._labels is None:
-            return "predicted y"
+            booleans = hasattr(self, "classes_") and self.classes_.dtype == bool
+            return "chance of “True”" if booleans else "predicted y"
         if len(self._labels) == 2:
             return f"chance of “{self._labels[1]}”"
         return f"expected grade, from “{self._labels[0]}” up to “{self._labels[-1]}”"
@@ -325,7 +326,7 @@ class SupportSelector(Selector):
         ax = effect_chart(
             *report.effect_bars(self._summary(), check_count(levels, "levels", 3)), ax
         )
-        ax.set_xlabel(report.axis_label(f"Average change in the {self._predicted()}"))
+        ax.set_xlabel(report.axis_label(f"Average change in the {self._predicted()}"), loc="right")
         return ax
 
     def __sklearn_tags__(self) -> Tags:

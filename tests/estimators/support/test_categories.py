@@ -236,3 +236,20 @@ def test_levels_that_are_mostly_new_are_pointed_out():
         UserWarning, match="column 'open' have a level .* not seen, such as '(YES|NO)'"
     ):
         fit(X, y).predict(X.assign(open=X.open.str.upper()))
+
+
+def test_the_link_is_drawn_over_whole_levels_when_the_rows_are_sorted_by_y():
+    X, y = shops()
+    rows = np.argsort(y := (y > 0.5).to_numpy())
+    X, y = X.iloc[rows], y[rows]
+    dots = fit(X[["region"]], y).plot_link().collections[0].get_offsets()
+    assert_allclose(np.sort(dots[:, 1]), np.sort(pd.Series(y, X.index).groupby(X.region).mean()))
+    assert_allclose(fit(X[["age"]], y).plot_link().collections[0].get_offsets(), [[0, y.mean()]])
+
+
+def test_long_names_of_levels_do_not_push_the_axis_label_off_the_figure():
+    X, y = shops()
+    ax = fit(X.assign(region=X.region + " Taxicab Insurance Agency"), y > 0.5).plot_effects()
+    ax.figure.draw_without_rendering()
+    assert ax.get_xlabel() == "Average change in the chance of “True”"
+    assert ax.xaxis.label.get_window_extent().x1 <= ax.figure.bbox.x1
