@@ -39,8 +39,10 @@ class Survival:
         check_aligned(time, event, "event", "time")
         # What check_aligned compares with the rows of X.
         self._labelled = next((part.copy() for part in (time, event) if is_pandas(part)), None)
-        self.time = check_vector(time, "time", gaps=True).copy()
-        status = check_vector(event, "event", gaps=True)
+        self.time = _numbers(
+            time, "time", "Give it in one unit, as with (end - start).dt.days for dates."
+        ).copy()
+        status = _numbers(event, "event", "Say which label is the event, as in status == 'dead'.")
         if len(status) != len(self.time):
             raise ValueError(f"time has {len(self.time)} values but event has {len(status)}.")
         if len(wrong := np.flatnonzero(self.time < 0)):
@@ -76,6 +78,16 @@ class Survival:
 
     def __repr__(self) -> str:
         return f"Survival({len(self)} rows, {self.event.sum()} events)"
+
+
+def _numbers(values: Any, name: str, remedy: str) -> Array:
+    """Return a column of numbers with gaps, and give the remedy if it holds labels or dates."""
+    try:
+        return check_vector(values, name, gaps=True)
+    except ValueError as error:
+        if not str(error).startswith(f"{name} holds") or np.asarray(values).dtype.kind in "biufc":
+            raise
+        raise ValueError(f"{error} {remedy}") from None
 
 
 def as_survival(y: Any) -> Survival | None:

@@ -36,6 +36,13 @@ def read_target(y: Any, n: int, labels: list[Hashable] | None = None) -> Target:
         y, labels = _places(column, labels)
     elif labels is not None:
         y, labels = _places(pd.Series(np.ravel(y)), labels)
+    if (isinstance(y, tuple) and len(y) == 2 and np.shape(y[0]) == (n,)) or getattr(
+        y, "shape", ()
+    ) == (n, 2):
+        raise ValueError(
+            "y must be one column, but it has two. If they are times and events, pass "
+            "ss.Survival(time, event)."
+        )
     values = check_vector(y, "y", n, gaps=True)
     known = ~np.isnan(values)
     if not known.any():
@@ -80,7 +87,8 @@ def _places(column: pd.Series, labels: list[Hashable] | None) -> tuple[Array, li
                 f"y has {len(labels):,} classes with no order ({', '.join(map(repr, labels[:5]))}"
                 f"{', …' * (len(labels) > 5)}), and one index cannot tell them all apart. If one "
                 "means missing, make it a gap. If they are grades, give the order with "
-                "pandas.Categorical(y, [lowest, ..., highest], ordered=True). If not, use "
+                "pandas.Categorical(y, [lowest, ..., highest], ordered=True). If not, fit one "
+                f"class against the rest, as y == {labels[0]!r}; or, if X has no gaps, use "
                 "ss.cv_lasso(pandas.get_dummies(X), y, family='multinomial')."
             )
     place = {label: k for k, label in enumerate(labels)}

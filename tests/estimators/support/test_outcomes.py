@@ -222,3 +222,20 @@ def test_an_effect_that_is_flat_until_a_threshold_keeps_its_direction():
         calls, other = rng.poisson(1.5, 3000), rng.normal(size=3000)
         y = 1.5 * (calls > 3) + other + rng.normal(size=3000)
         assert fit(np.c_[calls, other], y).signs_.tolist() == [1, 1]
+
+
+def test_times_and_events_as_they_come_in_a_file_are_told_what_to_do():
+    time, event = pd.Series(TIMES.time), pd.Series(TIMES.event)
+    for y in (time, event), pd.concat([time, event], axis=1), np.c_[time, event]:
+        with pytest.raises(ValueError, match=r"has two.*ss\.Survival\(time, event\)"):
+            fit(X, y)
+    for labels in WORDS, WORDS.tolist(), pd.Series(WORDS), pl.Series(WORDS), pa.array(WORDS):
+        with pytest.raises(ValueError, match=r"event holds.*which label is the event"):
+            ss.Survival(time, labels)
+    with pytest.raises(ValueError, match=r"time holds timedelta.*dt\.days"):
+        ss.Survival(pd.to_timedelta(np.ceil(time), unit="s"), event)
+
+
+def test_classes_without_an_order_are_offered_a_remedy_that_takes_gaps():
+    with pytest.raises(ValueError, match=r"against the rest, as y == 'a'; or, if X has no gaps"):
+        fit(X, np.resize(list("abc"), len(X)))
