@@ -1,6 +1,7 @@
 """The data that every tool is timed on."""
 
 import json
+import subprocess
 import tempfile
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 from scipy import sparse
+from sklearn.feature_extraction.text import CountVectorizer
 
 from benchmarks.worker import arrange
 
@@ -100,7 +102,8 @@ def draw(shape, family="gaussian"):
     rng = np.random.default_rng([shape.n, shape.p])
     X = DESIGNS.get(shape.design, _normal)(shape, rng)
     X = X if shape.layout == "int8" else _standardised(X)
-    candidates = min(shape.p, 500) if shape.design == "words" else shape.p  # the commonest words
+    by_frequency = shape.design == "words" or shape.design in TEXTS
+    candidates = min(shape.p, 500) if by_frequency else shape.p
     support = rng.choice(candidates, shape.signals, replace=False)
 
     def index():
@@ -222,7 +225,24 @@ def _spectra(shape, rng):
     return rng.lognormal(sigma=0.5, size=(shape.n, 20)) @ peaks + baseline + noise
 
 
-DESIGNS = {
+TEXTS = {  # real tables of R's modeldata, as a line of terms for each row
+    "titles": "tolower(tate_text$title)",
+    "artists": "with(tate_text, paste0('a', as.integer(artist), ' m', as.integer(medium)))",
+    "reviews": "tolower(training_data$review)",
+}
+
+
+def _texts(shape, _):
+    """Counts of the commonest terms in the first rows of a real table."""
+    script = f"library(modeldata); data(small_fine_foods); writeLines({TEXTS[shape.design]})"
+    output = subprocess.run(["Rscript", "-e", script], capture_output=True, check=True).stdout
+    X = sparse.csc_array(
+        CountVectorizer().fit_transform(output.splitlines()[: shape.n]), dtype=float
+    )
+    return X[:, np.argsort(-np.diff(X.indptr), kind="stable")[: shape.p]]
+
+
+DESIGNS = dict.fromkeys(TEXTS, _texts) | {
     "uniform": _uniform,
     "words": _words,
     "one-hot": _one_hot,

@@ -24,10 +24,16 @@ WORDS, ONE_HOT, GENOTYPES, SPECTRA = REAL = [
     Shape(200, 400, "spectra"),
 ]
 REAL_HELD_OUT = [
-    Shape(1200, 6000, "words", "sparse", signals=25),
-    Shape(1500, 1000, "one-hot", "sparse", signals=25),
+    Shape(1600, 9000, "words", "sparse", signals=15),
+    Shape(2500, 800, "one-hot", "sparse", signals=15),
     Shape(250, 5000, "genotypes", signals=5),
     Shape(120, 700, "spectra", "frame", signals=5),
+]
+SATURATED = Shape(1500, 1000, "one-hot", "sparse", signals=25)  # its classes all but separate
+TEXTS = [
+    Shape(4000, 4000, "titles", "sparse"),
+    Shape(4000, 1500, "artists", "sparse"),
+    Shape(4000, 12_000, "reviews", "sparse"),
 ]
 LIKELIHOOD = [
     Shape(200, 50),
@@ -64,9 +70,10 @@ SUITES = {
                 sparse_shape(1000, 20_000, 0.01),
                 Shape(5000, 50_000, "words", "sparse", signals=20),
                 *REAL,
+                *TEXTS,
             ]
         )
-        + cases(REAL, l1_ratio=0.5),
+        + cases(REAL + TEXTS, l1_ratio=0.5),
         held_out=cases(
             [
                 Shape(300, 30, "factor", "frame", signals=5),
@@ -89,14 +96,15 @@ SUITES = {
         paths.path,
         "Logistic paths",
         paths.PATH_COLUMNS,
-        cases(LIKELIHOOD, family="binomial"),
+        cases([*LIKELIHOOD, SATURATED, *TEXTS], family="binomial"),
         held_out=cases([FACTOR, *REAL_HELD_OUT], family="binomial"),
     ),
     "families": Suite(
         paths.path,
         "The other families",
         paths.PATH_COLUMNS,
-        [case for model in OTHERS for case in cases(LIKELIHOOD, **model)],
+        [case for model in OTHERS for case in cases([*LIKELIHOOD, TEXTS[1]], **model)]
+        + [Case(SATURATED, "multinomial")],
         held_out=[
             case
             for i, model in enumerate(OTHERS)
