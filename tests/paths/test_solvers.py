@@ -8,14 +8,18 @@ import pytest
 import scipy.sparse as sp
 from hypothesis import given
 from hypothesis import strategies as st
+from numba import njit
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import nnls
 from sklearn.linear_model import lars_path
 
 import simsupport as ss
-from simsupport.paths.exact import conjugate, newton, slow
+from simsupport.paths.exact import conjugate, elimination, newton, slow, steps
+from simsupport.paths.exact.hessians import workspace
 from simsupport.paths.exact.homotopy import stretches
+from simsupport.paths.exact.lanes import lanes, same, zeros
 from simsupport.paths.exact.newton import Newton
+from simsupport.paths.exact.support import curve, support_of
 from simsupport.paths.glmnet import fortran
 from simsupport.table.columns import Columns
 from tests.paths.optimality import FAMILIES, kkt, outcome, problem, stacked
@@ -195,6 +199,46 @@ def test_slow_directions_and_the_check_on_guesses_each_save_products(met, monkey
         with monkeypatch.context() as patch:
             patch.setattr(module, name, value)
             assert usual < 0.9 * products()
+
+
+@njit
+def step_by_elimination(H, terms, Z, lam, x, pull):
+    S = support_of(H, terms, lanes(lam)[0], lanes(x), same(0.0), lanes(zeros(4, len(x))))
+    factor, room = elimination.eliminate(H, S, Z, 1e9), zeros(2, len(x))
+    step, image = lanes(room)[0], lanes(room)[1]
+    elimination.substitute(factor, lanes(pull), step)
+    curve(H, workspace(H), S, step, image)
+    return room[0], room[1]
+
+
+@pytest.mark.parametrize("kind", [kind for kind in FAMILIES if kind != "cox"])
+def test_the_sparse_factor_solves_each_lanes_system(kind, monkeypatch):
+    X = factors(300, [40, 60, 100], 2)[0]
+    rng, calls, minimise = np.random.default_rng(1), [], conjugate.minimise
+    y = outcome(X @ rng.normal(size=200) + rng.normal(size=300), kind)
+    monkeypatch.setattr(newton, "works_by_rows", lambda *_: True)
+    monkeypatch.setattr(conjugate, "minimise", lambda *a: calls.append(a) or minimise(*a))
+    options = {"l1_ratio": 0.5, "lower": -0.5, "lambda_min_ratio": 0.1, "n_lambda": 17}
+    ss.lasso_path(sp.csc_array(X), y, **options, **FAMILIES[kind])
+    H, terms, settings, x, _, _, Z, _ = calls[-1]
+    used = np.tile(x.reshape(terms.group, -1, 8).any(axis=0), (terms.group, 1))
+    free = used & (x > terms.lower[:, None])
+    pull = rng.normal(size=x.shape) * free * (terms.l1 > 0)[:, None]
+    step, image = step_by_elimination(H, terms, Z, settings[:1], x, pull)
+    assert free.sum(axis=0).min() > 30
+    assert not step[~free].any()
+    assert_allclose(image[free], pull[free], atol=1e-6)
+
+
+def test_short_rows_take_a_sparse_factor_and_few_products(met, monkeypatch):
+    X, rng, products = factors(1500, [500, 800], 2)[0], np.random.default_rng(1), []
+    y = X @ rng.normal(size=1300) + rng.normal(size=1500)
+    for describe in elimination.sparsity, lambda _: elimination.sparsity(None):
+        monkeypatch.setattr(steps, "sparsity", describe)
+        met.clear()
+        assert kkt(X, y, ss.lasso_path(X, y, l1_ratio=0.5), l1_ratio=0.5) < 1e-8
+        products.append(sum(result[-1] for result in met))
+    assert products[0] < products[1] / 2
 
 
 def test_linked_markers_side_by_side_take_fewer_products_than_scattered_ones(met):

@@ -10,6 +10,7 @@ from ...compiled import kernel, lean_kernel
 from ...table import Array
 from .certificate import ROUNDING, SLACK, UNSEEN, Terms
 from .classes import hold_back, recentre
+from .elimination import Sparsity, eliminate
 from .hessians import Hessian, multiply, workspace
 from .lanes import (
     Lanes,
@@ -30,12 +31,20 @@ from .support import Support, support_of
 from .sweep import sweep
 
 _LARGEST_FACTOR = 2000
+_RENT = 5  # a sparse factor is made once a solve has cost this many times its price
 _CAUTION = 0.1  # the damping at first, and at most, as a share of the pull over the coefficient
 
 
 @kernel
 def minimise(
-    H: Hessian, terms: Terms, settings: Array, points: Array, slopes: Array, slow: Slow, budget: int
+    H: Hessian,
+    terms: Terms,
+    settings: Array,
+    points: Array,
+    slopes: Array,
+    slow: Slow,
+    Z: Sparsity,
+    budget: int,
 ) -> tuple[Array, Array, Array, int]:
     """Minimise the models that fall by ``slopes`` at ``points``, in at most ``budget`` products.
 
@@ -102,7 +111,10 @@ def minimise(
             solve_directly(H, work, S, residual, spanned, rest)
             spent += int(price)
         else:
-            spent += solve_iteratively(H, work, S, slow, residual, goals, walls, effort, rest)
+            Z.ledger[1] = max(Z.ledger[1], spent)
+            factor = eliminate(H, S, Z, min(effort, Z.ledger[1] / _RENT))
+            most = effort if len(factor.variables) else int(min(effort, _RENT * Z.ledger[0] + 1))
+            spent += solve_iteratively(H, work, S, slow, factor, residual, goals, walls, most, rest)
         tries, whole = _advance(H, terms, lam, work, S, gradient, x, rest)
         caution = where(whole, caution * 0.5, clip(4 * caution, 0.0, _CAUTION))
         _refresh(H, work, point, slope, x, moved, everything, gradient)

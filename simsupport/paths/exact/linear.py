@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...compiled import inner_kernel, lean_kernel
+from .elimination import Factor, substitute
 from .hessians import Hessian, multiply
 from .lanes import Lanes, anywhere, lanes, larger, magnitude, one, root, same, where, zeros
 from .preconditioner import precondition, preconditioner
@@ -18,6 +19,7 @@ def solve_iteratively(
     work: Lanes,
     S: Support,
     slow: Slow,
+    factor: Factor,
     residual: Lanes,
     goals: Lanes,
     walls: Lanes,
@@ -28,11 +30,12 @@ def solve_iteratively(
 
     A lane stops when its residual is within its goals, and all do at the limit. ``walls`` holds the
     coefficients whose penalty has a corner at zero. Solving on past a corner is wasted, so one that
-    gets there stays there, unless many go at once. Returns the products used; the run is recorded
-    in ``slow``, in place of the shorter one there.
+    gets there stays there, unless many go at once and there is no ``factor`` to make restarts
+    cheap. Returns the products used; the run is recorded in ``slow``, over the shorter one there.
     """
     step, direction, image, scaled, free = room[0], room[1], room[2], room[3], S.free
-    P = preconditioner(H, S, slow.directions, slow.curvatures, room[4:])
+    known = len(slow.directions) * (len(factor.variables) == 0)
+    P = preconditioner(H, S, slow.directions[:known], slow.curvatures, room[4:])
     pending, previous, careful, run, place = same(0.0), same(np.inf), same(1.0), 0, 0
     for v in S.variables:
         step[v] = direction[v] = same(0.0)
@@ -41,6 +44,7 @@ def solve_iteratively(
         if not anywhere(pending):
             return used
         precondition(P, S, residual, scaled)
+        substitute(factor, residual, scaled)
         norm = curvature = same(0.0)
         for v in S.variables:
             norm += residual[v] * scaled[v]
@@ -63,7 +67,7 @@ def solve_iteratively(
             residual[v] -= length * image[v] * free[v]
             pending += magnitude(residual[v]) > goals[v]
             crossed += walls[v] * (walls[v] + step[v]) < 0.0
-        careful *= crossed <= _FEW
+        careful *= crossed <= (np.inf if len(factor.variables) else _FEW)
         if anywhere(crossed := crossed * careful):
             _stop_at_zero(S, walls, crossed, residual, room)
             previous, pending = where(crossed, np.inf, previous), pending + crossed

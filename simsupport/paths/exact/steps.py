@@ -12,6 +12,7 @@ from ...table.columns import Columns
 from ..families.base import Family
 from . import active_set, conjugate, hessians
 from .certificate import NOTHING, SLACK, Terms
+from .elimination import sparsity
 from .lanes import LANES, to_lanes
 from .losses import GramLoss, RowLoss
 from .slow import SlowDirections
@@ -118,6 +119,7 @@ class IterativeStep:
         size = np.count_nonzero(terms.lower < terms.upper)
         if self.rows and not self.exact and terms.group == 1 and size <= _LAST_RESORT:
             self.strict, self.budget = True, 1000 + int(size) // 2
+        self.sparsity = sparsity(self.rows)
         if self.rows is None:
             matrix = loss.hessian(point, np.arange(len(point)))
             self.hessian = hessians.from_matrix(matrix, len(point))
@@ -154,7 +156,7 @@ class IterativeStep:
         start = to_lanes(points[:count]), to_lanes(gradients[:count])
         slow = self.slow.lend(lane=count // 2)
         found, spanned, failed, _ = conjugate.minimise(
-            self.hessian, self.terms, settings, *start, slow, self.budget
+            self.hessian, self.terms, settings, *start, slow, self.sparsity, self.budget
         )
         self.slow.learn(slow, self.hessian, self.terms, settings[0], found)
         if self.strict and failed.any():
