@@ -104,7 +104,7 @@ SUITES = {
         "The other families",
         paths.PATH_COLUMNS,
         [case for model in OTHERS for case in cases([*LIKELIHOOD, TEXTS[1]], **model)]
-        + [Case(SATURATED, "multinomial")],
+        + cases([SATURATED, TEXTS[0]], family="multinomial"),
         held_out=[
             case
             for i, model in enumerate(OTHERS)

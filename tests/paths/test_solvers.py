@@ -14,8 +14,8 @@ from scipy.optimize import nnls
 from sklearn.linear_model import lars_path
 
 import simsupport as ss
-from simsupport.paths.exact import conjugate, elimination, newton, slow, steps
-from simsupport.paths.exact.hessians import workspace
+from simsupport.paths.exact import conjugate, elimination, hessians, newton, slow, steps
+from simsupport.paths.exact.certificate import SLACK, Terms
 from simsupport.paths.exact.homotopy import stretches
 from simsupport.paths.exact.lanes import lanes, same, zeros
 from simsupport.paths.exact.newton import Newton
@@ -186,19 +186,46 @@ def test_classes_on_one_hot_factors_are_solved_by_iterations(grouped, options, m
     assert not any(failed.any() for _, _, failed, _ in met)
 
 
-def test_slow_directions_and_the_check_on_guesses_each_save_products(met, monkeypatch):
-    X, y = factors(1200, [3, 5, 10, 20, 40, 60, 100, 200], 4)
+def test_a_class_enters_although_the_others_have_pulls_within_their_tolerance():
+    """One column, whose fourth class is pulled by less than the other three together."""
+    H = hessians.from_matrix(np.eye(1), 4)
+    ones, allowed = np.ones(4), 0.05
+    terms = Terms(ones, 0 * ones, -9 * ones, 9 * ones, ones, 1.0, 1.0, 1)
+    x = np.outer([1.0, -1, 2, 0], np.ones(8))
+    slopes = np.outer([1, -1, 1, -1] + allowed * np.array([0.4, 0.4, 0.4, -1.2]), np.ones(8))
+    directions = slow.SlowDirections()
+    directions.move_to(np.arange(4))
+    settings, rest = (
+        np.outer([1, allowed / SLACK], np.ones(8)),
+        (directions.lend(0), elimination.sparsity(None)),
+    )
+    found, _, failed, _ = conjugate.minimise(H, terms, settings, x, slopes, *rest, 100)
+    assert not failed.any()
+    assert (found[3] < 0).all()
 
-    def products():
+
+def test_remembering_slow_directions_saves_products(met, monkeypatch):
+    (X, y), products = factors(1200, [3, 5, 10, 20, 40, 60, 100, 200], 4), []
+    for most in slow._MOST, 0:
+        monkeypatch.setattr(slow, "_MOST", most)
         met.clear()
         ss.lasso_path(sp.csc_array(X), y, family="multinomial")
-        return sum(result[-1] for result in met)
+        products.append(sum(result[-1] for result in met))
+    assert products[0] < 0.9 * products[1]
 
-    usual = products()
-    for module, name, value in (slow, "_MOST", 0), (newton, "_ASTRAY", np.inf):
-        with monkeypatch.context() as patch:
-            patch.setattr(module, name, value)
-            assert usual < 0.9 * products()
+
+@pytest.mark.parametrize("kind", ["binomial", "multinomial"])
+def test_a_guess_that_has_gone_astray_gives_way_to_the_last_solution(kind, monkeypatch):
+    X, y = problem(100, 8)
+    y, starts, iterate, carry_on = outcome(y, kind), [], Newton._iterate, newton.carry_on
+    wild = 1e3 * np.random.default_rng(0).normal(size=99)
+    monkeypatch.setattr(newton, "carry_on", lambda *a: carry_on(*a) + wild[: a[1].shape[1]])
+    monkeypatch.setattr(
+        Newton, "_iterate", lambda *a: starts.append(abs(a[2]).max()) or iterate(*a)
+    )
+    path = ss.lasso_path(X, y, [0.01, 0.008], family=kind)
+    assert kkt(X, y, path, family=kind) < 1e-8
+    assert starts[-1] < 10
 
 
 @njit
@@ -207,7 +234,7 @@ def step_by_elimination(H, terms, Z, lam, x, pull):
     factor, room = elimination.eliminate(H, S, Z, 1e9), zeros(2, len(x))
     step, image = lanes(room)[0], lanes(room)[1]
     elimination.substitute(factor, lanes(pull), step)
-    curve(H, workspace(H), S, step, image)
+    curve(H, hessians.workspace(H), S, step, image)
     return room[0], room[1]
 
 

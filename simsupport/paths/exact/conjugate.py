@@ -62,7 +62,7 @@ def minimise(
         x[v], gradient[v] = point[v], slope[v]
     column = (H.vectors.dense.size + len(H.vectors.data)) / H.vectors.count  # its entries
     classes = H.vectors.count if m // terms.group > H.vectors.count else 0  # columns with them
-    spent, effort, tries, hard, caution = 0, 10, 0, False, same(_CAUTION)
+    spent, used, effort, tries, hard, caution = 0, 1, 10, 0, False, same(_CAUTION)
     while True:
         _pull(terms, lam, x, gradient, forces)
         noise, worst, unsolved, entering = same(terms.scale), same(0.0), same(0.0), same(0.0)
@@ -86,7 +86,7 @@ def minimise(
         price = 5 + moving**2 / (6 * column) + moving / 2 * (len(H.own) > 0)
         hard |= spent > 50 + price * (2 + moving / 30) or (tries > 2 and price < 30)
         hard &= moving <= _LARGEST_FACTOR
-        hold_back(classes, x, forces)
+        hold_back(classes * (used > 0), x, forces)  # unless all else is solved as far as asked
         if hard:
             _admit_one(x, forces, allowed, terms.group)
         swept, changed = tries > 0 or terms.group > 1 or anywhere(entering * unsolved), same(0.0)
@@ -114,7 +114,8 @@ def minimise(
             Z.ledger[1] = max(Z.ledger[1], spent)
             factor = eliminate(H, S, Z, min(effort, Z.ledger[1] / _RENT))
             most = effort if len(factor.variables) else int(min(effort, _RENT * Z.ledger[0] + 1))
-            spent += solve_iteratively(H, work, S, slow, factor, residual, goals, walls, most, rest)
+            used = solve_iteratively(H, work, S, slow, factor, residual, goals, walls, most, rest)
+            spent += used + (int(Z.ledger[0]) if len(factor.variables) else 0)
         tries, whole = _advance(H, terms, lam, work, S, gradient, x, rest)
         caution = where(whole, caution * 0.5, clip(4 * caution, 0.0, _CAUTION))
         _refresh(H, work, point, slope, x, moved, everything, gradient)

@@ -16,7 +16,7 @@ from .losses import RowLoss
 from .products import Vectors, vectors
 from .support import Support
 
-_MOST = 2**20  # entries of L, which take 64 bytes each
+_MOST = 2**18  # entries of L, of 64 bytes each; beyond the cache, products were the faster
 
 
 class Sparsity(NamedTuple):

@@ -118,7 +118,7 @@ class IterativeStep:
         self.strict = self.exact
         size = np.count_nonzero(terms.lower < terms.upper)
         if self.rows and not self.exact and terms.group == 1 and size <= _LAST_RESORT:
-            self.strict, self.budget = True, 1000 + int(size) // 2
+            self.strict, self.budget = True, 1000 + 2 * int(size)
         self.sparsity = sparsity(self.rows)
         if self.rows is None:
             matrix = loss.hessian(point, np.arange(len(point)))
