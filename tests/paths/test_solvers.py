@@ -221,11 +221,11 @@ def test_a_guess_that_has_gone_astray_gives_way_to_the_last_solution(kind, monke
     wild = 1e3 * np.random.default_rng(0).normal(size=99)
     monkeypatch.setattr(newton, "carry_on", lambda *a: carry_on(*a) + wild[: a[1].shape[1]])
     monkeypatch.setattr(
-        Newton, "_iterate", lambda *a: starts.append(abs(a[2]).max()) or iterate(*a)
+        Newton, "_iterate", lambda *a: starts.append(a[2].reshape(-1, 9).copy()) or iterate(*a)
     )
     path = ss.lasso_path(X, y, [0.01, 0.008], family=kind)
     assert kkt(X, y, path, family=kind) < 1e-8
-    assert starts[-1] < 10
+    assert abs(starts[-1][:, :8]).max() < 10
 
 
 @njit

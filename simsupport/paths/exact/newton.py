@@ -102,7 +102,9 @@ class Newton:
             points[: len(guess.lambdas)] = self._points(guess)[:count]
         gradients = self.loss.gradient(points)
         if not self.family.quadratic:
-            astray = ~(SLACK * self._residuals(lambdas, points, gradients) < _ASTRAY)
+            noise = self._noise(last).repeat(count)  # a huge guess must not excuse itself
+            pulls = SLACK * residuals(self.terms, lambdas, points, gradients, noise, NOTHING)
+            astray = ~(pulls < _ASTRAY)
             if astray.any():
                 points[astray], gradients[astray] = last, self.loss.gradient(last)
         return points, gradients
