@@ -5,7 +5,7 @@ import numpy as np
 from ...compiled import inner_kernel, lean_kernel
 from .elimination import Factor, substitute
 from .hessians import Hessian, multiply
-from .lanes import Lanes, anywhere, lanes, larger, magnitude, one, root, same, where, zeros
+from .lanes import Lanes, anywhere, lanes, larger, magnitude, one, root, same, smaller, where, zeros
 from .preconditioner import precondition, preconditioner
 from .slow import Slow
 from .support import Support, curve
@@ -68,24 +68,26 @@ def solve_iteratively(
             pending += magnitude(residual[v]) > goals[v]
             crossed += walls[v] * (walls[v] + step[v]) < 0.0
         careful *= crossed <= (np.inf if len(factor.variables) else _FEW)
-        if anywhere(crossed := crossed * careful):
-            _stop_at_zero(S, walls, crossed, residual, room)
-            previous, pending = where(crossed, np.inf, previous), pending + crossed
+        back = where(crossed * careful, length, 0.0)
+        if anywhere(back):
+            _stop_at_zero(S, walls, back, residual, room)
+            previous, pending = where(back, np.inf, previous), pending + back
         pending *= going
     return limit
 
 
 @lean_kernel
-def _stop_at_zero(S: Support, x: Lanes, crossed: Lanes, residual: Lanes, room: Lanes) -> None:
-    """Go back along the last direction to where a coefficient reached zero, and hold it there."""
-    step, direction, image, back, first = room[0], room[1], room[2], same(0.0), same(-1.0)
+def _stop_at_zero(S: Support, x: Lanes, most: Lanes, residual: Lanes, room: Lanes) -> None:
+    """Go back along the last direction, by at ``most``, to the first zero; hold what is there."""
+    step, direction, image, overshoots, back = room[0], room[1], room[2], room[3], same(0.0)
     for v in S.variables:
         end = x[v] + step[v]
-        over = where(crossed * (x[v] * end < 0.0), end / direction[v], 0.0)
-        back, first = larger(back, over), where(over > back, v, first)
+        overshoots[v] = where(x[v] * end < 0.0, smaller(magnitude(end / direction[v]), most), 0.0)
+        back = larger(back, overshoots[v])
     for v in S.variables:
-        step[v] = where(first == v, 0.0 - x[v], step[v] - back * direction[v])
-        S.free[v] *= first != v
+        held = overshoots[v] > back * (1 - 1e-12)  # copies of a column get there together
+        step[v] = where(held, 0.0 - x[v], step[v] - back * direction[v])
+        S.free[v] *= held == 0.0
         residual[v] = S.free[v] * (residual[v] + back * image[v])
 
 
