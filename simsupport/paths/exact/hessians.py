@@ -30,13 +30,6 @@ class Hessian(NamedTuple):
     stages: Array
     strengths: Array
 
-    @property
-    def cost(self) -> int:
-        """The work of a product, in dense entries; a sparse one costs about three."""
-        A = self.vectors
-        passes = len(self.diagonal) // A.count * (2 if len(self.own) else 1)
-        return passes * (A.dense.size + 3 * len(A.data))
-
     def lane(self, which: int) -> "Hessian":
         """Return one lane's H in all of them."""
         names = "diagonal", "own", "shared", "strengths"

@@ -21,7 +21,7 @@ _SLOW = 0.1  # a slow direction's curvature, at most, over that of its coefficie
 _FLATTEST = 1e-6
 _NEW, _MOST = 12, 32  # directions taken from one run, and kept in all
 _CROWDED = 0.6  # coefficients for each row, beyond which slow directions are too many to list
-_CHEAP = 50_000  # the cost of a product, below which reading a run takes longer than it saves
+_CHEAP = 50_000  # a product's cost in dense entries, below which reading a run does not pay
 _SHORTEST, _LONGEST = 20, 200  # products of a run that are worth reading, and that are recorded
 
 
@@ -57,15 +57,16 @@ class SlowDirections:
 
     def learn(self, slow: Slow, H: Hessian, terms: Terms, lambdas: Array, points: Array) -> None:
         """Keep the slowest mixtures of the known directions and those that a solve has met."""
-        size = np.count_nonzero(points[:, slow.lane])
+        # Only sparse entries count: correlated dense columns have too many slow directions to list.
+        size, cost = np.count_nonzero(points[:, slow.lane]), 6 * len(H.own) * len(H.vectors.data)
         if len(H.own) and size > _CROWDED * H.own[..., 0].size:
             self.directions, self.curvatures = self.directions[:0], self.curvatures[:0]
-        elif slow.lengths.max() >= _SHORTEST and H.cost > _CHEAP and len(met := _met(slow)):
+        elif slow.lengths.max() >= _SHORTEST and cost > _CHEAP and len(met := _met(slow)):
             lam, x = (values.take([slow.lane] * LANES, -1) for values in (lambdas[None], points))
             directions = np.vstack([self.directions, met])
             curvatures, directions = _untangle(H.lane(slow.lane), terms, lam, x, directions)
             # To apply one takes two dense products, which must stay a small part of one by H.
-            kept = np.flatnonzero(curvatures < _SLOW)[: min(H.cost // (8 * size + 1), _MOST)]
+            kept = np.flatnonzero(curvatures < _SLOW)[: min(cost // (8 * size + 1), _MOST)]
             self.directions = directions[kept]
             self.curvatures = np.maximum(curvatures[kept], _FLATTEST)
 
